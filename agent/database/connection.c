@@ -1,0 +1,1 @@
+#include "agent/database/connection.h"

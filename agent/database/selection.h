@@ -1,0 +1,23 @@
+#pragma once
+#include "agent/database/dialect.h"
+#include "agent/job/job.h"
+
+/* What a job reads: its table or query, narrowed by `columns` and `where`, looked up in the database. */
+typedef struct Selection Selection;
+
+/* Checks what can be checked offline. `*out_key` is the job key at fault. */
+bool selection_check(const Job *job, const char **out_key, GError **error);
+
+/* The table's own name, without schema or quotes; NULL for a query. */
+char *selection_table_name(const Job *job);
+
+/* A missing table or column gives an error that names it, and the nearest name that exists. */
+Selection *selection_resolve(const Job *job, Connection *connection, GError **error);
+void selection_free(Selection *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* The SELECT of every row. */
+char *selection_sql(const Selection *self);
+
+/* The columns of the table's primary key, ending with NULL. None for a query. */
+const char *const *selection_primary_key(const Selection *self);

@@ -1,0 +1,30 @@
+#pragma once
+#include "agent/database/selection.h"
+#include "agent/net/cancel.h"
+
+/* The connections of one read. They see the same moment where the database allows it without blocking writers.
+ * Borrowing and returning are thread-safe. */
+typedef struct Snapshot Snapshot;
+
+typedef enum { SNAPSHOT_SHARED, SNAPSHOT_PER_CONNECTION } SnapshotKind;
+
+/* Takes over `first`, even if it fails, and holds at most `size` connections. When `cancel` fires, all are
+ * interrupted. `address`, `selection` and `cancel` must outlive it. */
+Snapshot *snapshot_open(Connection *first, const Address *address, const Selection *selection, unsigned size,
+                        Cancel *cancel, GError **error);
+
+SnapshotKind snapshot_kind(const Snapshot *self);
+
+/* Gives an idle connection, a new one where that keeps the promise of snapshot_kind, or else waits for one.
+ * Fails with ERROR_RETRY when none is left: see snapshot_is_lost. */
+Connection *snapshot_borrow(Snapshot *self, GError **error);
+
+/* A connection that is not `healthy` is closed. */
+void snapshot_return(Snapshot *self, Connection *connection, bool healthy);
+
+/* Whether no connection can see the moment any more, so that the whole read must start again. */
+bool snapshot_is_lost(Snapshot *self);
+
+/* Ends the transactions. Every connection must be back. */
+void snapshot_close(Snapshot *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_close)

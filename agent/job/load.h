@@ -1,0 +1,12 @@
+#pragma once
+#include "agent/job/site.h"
+
+/* Both loaders append a GError to `problems` for each mistake that they find: "FILE:LINE: cause", then a hint.
+ * `variables` maps the names given by --set to their values, and comes before the environment. */
+
+/* Reads `path`, or if that is NULL the first that exists of $AGENT_CONFIG, ./agent.yaml and /etc/agent/agent.yaml.
+ * Returns NULL if it found a mistake. */
+Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems);
+
+/* Appends the file's valid jobs to `jobs`, with the site's sources and defaults merged in. */
+void jobs_load(const char *path, const Site *site, GHashTable *variables, GPtrArray *jobs, GPtrArray *problems);

@@ -1,0 +1,25 @@
+#pragma once
+#include "agent/job/job.h"
+
+typedef struct {
+    char **urls; /* One, or each NameNode of a cluster. */
+    unsigned urls_count;
+    char *user;
+} FilesystemSettings;
+
+typedef struct {
+    char *url;
+    Login login;
+} HiveSettings;
+
+/* Where the cluster is. With no site file, both members are NULL. */
+typedef struct {
+    FilesystemSettings *filesystem;
+    HiveSettings *hive;
+} Site;
+
+/* Returns "FILE:LINE" of a key such as "hive.url". */
+char *site_locate(const Site *self, const char *key);
+
+void site_free(Site *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)

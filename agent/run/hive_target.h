@@ -1,0 +1,32 @@
+#pragma once
+#include "agent/storage/storage.h"
+
+/* A job's `hive-table`. Call the steps in the order given here; all but the last change nothing. */
+typedef struct HiveTarget HiveTarget;
+
+/* Checks, offline, the table's name and that the site has a usable Hive URL. */
+bool hive_target_check_job(const Job *job, const Site *site, GError **error);
+
+/* Connects and looks the table up. `password` may be NULL. `job`, `site` and `cancel` must outlive the result. */
+HiveTarget *hive_target_open(const Job *job, const Site *site, const char *password, Cancel *cancel, GError **error);
+
+/* Hadoop's URL of the table's folder, or of where Hive would put a new one. */
+char *hive_target_folder(HiveTarget *self, GError **error);
+
+/* If the table exists, sets `layout`'s format and text style to the table's and returns true. */
+bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout);
+
+/* Whether this server reads Parquet timestamps only as INT96. */
+bool hive_target_needs_int96(const HiveTarget *self);
+
+/* Refuses files that Hive would not return exactly: a table that exists with another folder, format or columns,
+ * a codec that the server cannot read, a folder that it cannot see. */
+bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
+                         GError **error);
+
+/* Once the files are published: creates the database and the table if absent, and drops stale statistics.
+ * Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */
+bool hive_target_declare(HiveTarget *self, GError **error);
+
+void hive_target_free(HiveTarget *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveTarget, hive_target_free)

@@ -1,0 +1,44 @@
+#pragma once
+#include "agent/run/publish/record.h"
+#include "agent/storage/storage.h"
+
+/* Changes a target folder all at once, or not at all. Call the steps in the order given here.
+ * docs/guarantees.md explains the protocol. */
+typedef struct Publisher Publisher;
+
+typedef enum { PUBLISH_CREATE, PUBLISH_REPLACE, PUBLISH_APPEND } PublishMode;
+
+/* The target as recovery left it. */
+typedef struct {
+    const Record *head;     /* The last commit; NULL if there is none. */
+    const char *data_file;  /* The name of one of its data files; NULL if it has none. */
+    bool head_is_unsettled; /* The head's run stopped between its commit and publisher_settle. */
+} TargetState;
+
+/* Fails with ERROR_LOCKED while another run holds the target. `target` must outlive the publisher. */
+Publisher *publisher_lock(const Location *target, GError **error);
+
+/* Finishes what an earlier run committed, and removes what it only staged. The publisher owns the result. */
+const TargetState *publisher_recover(Publisher *self, GError **error);
+
+/* Refuses now what would fail later: an existing target for PUBLISH_CREATE (ERROR_EXISTS), files that are no dataset
+ * for PUBLISH_REPLACE, a folder that cannot be written. */
+bool publisher_begin(Publisher *self, PublishMode mode, GError **error);
+
+/* Opens a hidden file with a name of its own. Thread-safe. The sink keeps the name, length and checksum in `file`,
+ * which must outlive it. A file that the commit does not list is discarded. */
+Sink *publisher_stage(Publisher *self, unsigned task, StagedFile *file, Cancel *cancel, GError **error);
+
+/* The point of no return. Names the record's files as Sqoop does. After a failure the target is as it was, unless
+ * the error is ERROR_OUTCOME_UNKNOWN; then the next run finds out. */
+bool publisher_commit(Publisher *self, Record *record, GError **error);
+
+/* Moves the committed files into view. If it fails, the next run's recovery does the rest. */
+bool publisher_finish(Publisher *self, GError **error);
+
+/* Notes that nothing more is owed for the head, such as Hive's DDL. May also follow publisher_recover. */
+bool publisher_settle(Publisher *self, GError **error);
+
+/* Discards what was not committed, and unlocks. */
+void publisher_free(Publisher *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publisher, publisher_free)

@@ -1,0 +1,1 @@
+#include "agent/storage/storage.h"

@@ -1,0 +1,68 @@
+#pragma once
+#include "formats/codec.h"
+
+typedef enum { FORMAT_UNSET, FORMAT_TEXT, FORMAT_AVRO, FORMAT_PARQUET } FormatId;
+
+typedef enum { QUOTING_UNSET, QUOTING_MINIMAL, QUOTING_ALL, QUOTING_NONE } Quoting;
+
+#define TEXT_MARKER_SIZE 64
+
+/* How delimited text is spelled. Every delimiter is one ASCII character, and 0 means none. */
+typedef struct {
+    char field_delimiter;
+    char line_delimiter;
+    char enclose;
+    char escape;
+    Quoting quoting;
+    char null_string[TEXT_MARKER_SIZE];     /* For a NULL in a string column. */
+    char null_non_string[TEXT_MARKER_SIZE]; /* For any other NULL. */
+    bool replace_delimiters;                /* LF, CR and both delimiters in strings become `replacement`. */
+    char replacement[TEXT_MARKER_SIZE];
+    bool header;
+    bool for_hive; /* Values and escapes as LazySimpleSerDe reads them, not as Sqoop writes them. */
+} TextStyle;
+
+/* All that decides a file's bytes, apart from its schema. Plain data: copy it freely. */
+typedef struct {
+    FormatId format;
+    Codec codec;
+    TextStyle text;
+    bool int96_timestamps; /* Parquet for Hive 2 and 3. */
+} FileLayout;
+
+typedef struct {
+    FileLayout layout;
+    const char *table_name; /* Names Avro's record; NULL for a query. */
+    size_t memory;          /* Bytes that the writer may hold back. */
+} WriterOptions;
+
+/* What a file format supplies. A new one is a folder and a row in format.c. */
+typedef struct {
+    const char *name;
+    const Codec *codecs; /* Those it can write: the default first, CODEC_UNSET last. */
+    /* What follows "part-m-00000". */
+    const char *(*extension)(Codec codec);
+    /* Whether a field must be named by letters, digits and "_", and not start with a digit. */
+    bool needs_plain_names;
+    /* Optional. The type that readers of the file see, where it is not the batch's. */
+    Type (*type_in_file)(Type type);
+    /* Owns `sink`, even if it fails. With no batch written, the commit still leaves a valid file. */
+    Writer *(*open_writer)(Sink *sink, Schema *schema, const WriterOptions *options, GError **error);
+} Format;
+
+extern const Format text_format, avro_format, parquet_format;
+
+const Format *format_get(FormatId id);
+FormatId format_from_name(const char *name); /* FORMAT_UNSET if unknown. */
+
+/* Guesses from a data file's name alone; text is whatever the others do not claim. */
+FormatId format_of_file(const char *name);
+
+/* The error lists the codecs that the format has. */
+bool format_check_codec(FormatId id, Codec codec, GError **error);
+
+/* Sqoop's commas and "null", or Hive's 0x01, backslash escapes and "\N". */
+TextStyle text_style_default(bool for_hive);
+
+/* Refuses a style whose files could not be read back, such as one with equal delimiters. */
+bool text_style_check(const TextStyle *style, GError **error);

@@ -1,0 +1,56 @@
+#include "formats/schema.h"
+
+Schema *schema_new(void)
+{
+    return g_atomic_rc_box_new0(Schema);
+}
+
+Schema *schema_ref(Schema *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void schema_clear(void *data)
+{
+    Schema *self = data;
+    for (size_t i = 0; i < self->count; i++) {
+        g_free(self->fields[i].name);
+        g_free(self->fields[i].source_name);
+        g_free(self->fields[i].source_type_name);
+    }
+    g_free(self->fields);
+}
+
+void schema_unref(Schema *self)
+{
+    g_atomic_rc_box_release_full(self, schema_clear);
+}
+
+Field *schema_add(Schema *self, const char *name, Type type, const char *source_type_name)
+{
+    self->fields = g_renew(Field, self->fields, self->count + 1);
+    Field *field = &self->fields[self->count++];
+    *field = (Field){
+        .name = g_strdup(name),
+        .type = type,
+        .source_name = g_strdup(name),
+        .source_type_name = g_strdup(source_type_name),
+        .source_type = type,
+    };
+    return field;
+}
+
+int schema_find(const Schema *self, const char *source_name)
+{
+    int found = -1;
+    size_t loose_matches = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        if (g_str_equal(self->fields[i].source_name, source_name))
+            return (int)i;
+        if (g_ascii_strcasecmp(self->fields[i].source_name, source_name) == 0) {
+            found = (int)i;
+            loose_matches++;
+        }
+    }
+    return loose_matches == 1 ? found : -1;
+}

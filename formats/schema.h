@@ -1,0 +1,30 @@
+#pragma once
+#include "formats/types.h"
+
+typedef struct {
+    char *name; /* In the files and in Hive. */
+    Type type;  /* Of the values in a Batch. */
+
+    /* Where the column came from. A driver fills these in; name and type start as copies. */
+    char *source_name;
+    char *source_type_name; /* As the source spells it, for messages and records. */
+    Type source_type;       /* The type that holds every value of the source's exactly. */
+    int source_code;        /* The driver's own code for it. */
+} Field;
+
+/* Every column may hold NULLs. Shared by reference, and not changed once a Batch or Writer has it. */
+typedef struct {
+    Field *fields;
+    size_t count;
+} Schema;
+
+Schema *schema_new(void);
+Schema *schema_ref(Schema *self);
+void schema_unref(Schema *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
+
+/* The result is valid until the next field is added. */
+Field *schema_add(Schema *self, const char *name, Type type, const char *source_type_name);
+
+/* Finds a field by its source name: exactly, else ignoring case if only one fits. Returns -1 if none. */
+int schema_find(const Schema *self, const char *source_name);

@@ -1,0 +1,18 @@
+#pragma once
+#include "formats/batch.h"
+
+/* Values as Sqoop spells them. Each function writes at `out`, adds no NUL, and returns the end.
+ * It may overwrite up to PRINT_ROOM bytes, whatever the value's length. */
+#define PRINT_ROOM 64
+
+char *print_integer(char *out, int64_t value);
+char *print_decimal(char *out, int64_t unscaled, unsigned scale);
+char *print_wide_decimal(char *out, Int128 unscaled, unsigned scale);
+char *print_float(char *out, float value); /* Java's form, in the fewest digits that identify the value. */
+char *print_double(char *out, double value);
+char *print_date(char *out, int64_t days);
+char *print_time(char *out, int64_t micros); /* As TYPE_TIME is held. */
+char *print_timestamp(char *out, int64_t micros);
+
+/* Any value that is not NULL, for messages and other slow paths. Binary is in hex. */
+char *column_value_to_string(const Column *column, size_t row);

@@ -1,0 +1,17 @@
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+
+# One program per folder of unit/, named unit-FOLDER. Helpers beside the folders serve them all.
+file(GLOB helpers CONFIGURE_DEPENDS unit/*.c)
+add_library(unit_helpers STATIC ${helpers})
+target_link_libraries(unit_helpers PUBLIC run PkgConfig::criterion)
+
+file(GLOB entries CONFIGURE_DEPENDS LIST_DIRECTORIES true unit/*)
+foreach(entry ${entries})
+    file(GLOB sources CONFIGURE_DEPENDS ${entry}/*.c)
+    if(sources)
+        get_filename_component(name ${entry} NAME)
+        add_executable(unit-${name} ${sources})
+        target_link_libraries(unit-${name} PRIVATE unit_helpers)
+        target_compile_options(unit-${name} PRIVATE -Wno-missing-prototypes)
+    endif()
+endforeach()

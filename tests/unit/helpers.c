@@ -1,0 +1,44 @@
+#include "tests/unit/helpers.h"
+
+#include <criterion/criterion.h>
+
+typedef struct {
+    Sink base;
+    GString *bytes;
+} MemorySink;
+
+static bool memory_write(Sink *sink, const void *data, size_t size, G_GNUC_UNUSED GError **error)
+{
+    g_string_append_len(((MemorySink *)sink)->bytes, data, (gssize)size);
+    return true;
+}
+
+static bool memory_commit(G_GNUC_UNUSED Sink *sink, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+static void memory_destroy(Sink *sink)
+{
+    g_free(sink);
+}
+
+Sink *memory_sink_new(GString *bytes)
+{
+    static const SinkDriver driver = {.write = memory_write, .commit = memory_commit, .destroy = memory_destroy};
+    MemorySink *self = g_new(MemorySink, 1);
+    *self = (MemorySink){.base.driver = &driver, .bytes = bytes};
+    return &self->base;
+}
+
+void assert_no_error(const GError *error)
+{
+    cr_assert_null(error, "unexpected error: %s", error ? error->message : "");
+}
+
+void expect_error(const GError *error, ErrorCode code, const char *fragment)
+{
+    const char *message = error ? error->message : "no error";
+    cr_expect(error_is(error, code), "wanted code %d, got %d: %s", code, error ? error->code : -1, message);
+    cr_expect_not_null(strstr(message, fragment), "wanted '%s' in: %s", fragment, message);
+}
