@@ -1,0 +1,69 @@
+"""Fixtures for the end-to-end tests. The servers come from tests/cluster."""
+
+import uuid
+
+import pytest
+
+from support.databases import MariaDB, Postgres, SQLite
+from support.hadoop import Hdfs, Hive
+from support.program import Agent
+
+
+def held(resource):
+    yield resource
+    resource.drop()
+
+
+@pytest.fixture
+def unique_name():
+    return f"t_{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return Agent(tmp_path)
+
+
+@pytest.fixture
+def postgres(unique_name):
+    yield from held(Postgres(unique_name))
+
+
+@pytest.fixture
+def mariadb(unique_name):
+    yield from held(MariaDB(unique_name))
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    yield from held(SQLite(tmp_path / "source.db"))
+
+
+@pytest.fixture(params=["postgres", "mariadb", "sqlite", "postgres-odbc", "mariadb-odbc"])
+def database(request):
+    """Each database by each route: `database.source` is the one under test."""
+    kind, _, route = request.param.partition("-")
+    database = request.getfixturevalue(kind)
+    if route:
+        database.source = database.odbc_source
+    return database
+
+
+@pytest.fixture
+def hdfs(unique_name):
+    yield from held(Hdfs(unique_name))
+
+
+@pytest.fixture
+def hive4(unique_name):
+    yield from held(Hive(unique_name, 10000))
+
+
+@pytest.fixture
+def hive3(unique_name):
+    yield from held(Hive(unique_name, 10003))
+
+
+@pytest.fixture(params=["hive4", pytest.param("hive3", marks=pytest.mark.hive3)])
+def hive(request):
+    return request.getfixturevalue(request.param)
