@@ -1,0 +1,21 @@
+#include "agent/database/dialect.h"
+
+#include <string.h>
+
+static const struct {
+    const char *prefix;
+    const Dialect *dialect;
+} products[] = {
+    {"PostgreSQL", &postgres_dialect},
+    {"MySQL", &mysql_dialect},
+    {"MariaDB", &mysql_dialect},
+    {"SQLite", &sqlite_dialect},
+};
+
+const Dialect *dialect_for_product(const char *product)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++)
+        if (g_ascii_strncasecmp(product, products[i].prefix, strlen(products[i].prefix)) == 0)
+            return products[i].dialect;
+    return &standard_dialect;
+}
