@@ -1,0 +1,199 @@
+#include "agent/database/address.h"
+
+#include "agent/database/connection.h"
+#include "agent/database/url_parameters.h"
+#include "agent/net/redact.h"
+
+#define JDBC_PREFIX "jdbc:"
+#define SCHEMES_HINT "use postgresql://, mysql://, mariadb://, sqlite:PATH or odbc:CONNECTION-STRING"
+#define ESCAPE_HINT "in a user name or password, write '/' as %2F, '?' as %3F and '@' as %40"
+
+typedef struct {
+    const char *scheme;
+    const ConnectionDriver *driver;
+    const UrlRules *rules;
+} Server;
+
+static const Server servers[] = {
+    {"postgresql", &postgres_driver, &postgres_url_rules},
+    {"postgres", &postgres_driver, &postgres_url_rules},
+    {"mysql", &mysql_driver, &mysql_url_rules},
+    {"mariadb", &mysql_driver, &mysql_url_rules},
+};
+
+/* An empty part of a URL is left unset. */
+static bool set_part(char **part, const char *start, const char *end, GError **error)
+{
+    return start == end || (*part = url_unescape(start, end, error));
+}
+
+static bool set_port(Address *self, const char *digits, GError **error)
+{
+    guint64 port = 0;
+    if (!g_ascii_string_to_unsigned(digits, 10, 1, UINT16_MAX, &port, NULL))
+        return fail(error, ERROR_FATAL,
+                    "the port in the source URL is not a number from 1 to 65535\n"
+                    "hint: write HOST:PORT/DATABASE, with an IPv6 address in brackets");
+    self->port = (unsigned)port;
+    return true;
+}
+
+static bool parse_host(Address *self, const char *text, GError **error)
+{
+    if (strchr(text, ','))
+        return fail(error, ERROR_FATAL,
+                    "the source URL names several hosts\nhint: name one, since all mappers must read the same server");
+    const bool bracketed = *text == '[';
+    const char *end = strchrnul(text, bracketed ? ']' : ':');
+    if (bracketed && (!*end || (end[1] && end[1] != ':')))
+        return fail(error, ERROR_FATAL, "the host in the source URL is malformed\nhint: write IPv6 as [::1]:PORT");
+    const char *port = end + bracketed;
+    return set_part(&self->host, text + bracketed, end, error) && (!*port || set_port(self, port + 1, error));
+}
+
+static bool parse_authority(Address *self, const char *authority, GError **error)
+{
+    const char *at = strrchr(authority, '@');
+    if (!at)
+        return parse_host(self, authority, error);
+    const char *user_end = authority + MIN(strcspn(authority, ":"), (size_t)(at - authority));
+    return set_part(&self->username, authority, user_end, error) &&
+           (user_end == at || set_part(&self->password, user_end + 1, at, error)) && parse_host(self, at + 1, error);
+}
+
+/* As in libpq, a parameter overrides the same part of the URL. */
+static void override_part(Address *self, char **part, const char *key)
+{
+    g_autofree char *value = url_parameters_take(self->parameters, key);
+    if (value && *value) {
+        g_free(*part);
+        *part = g_steal_pointer(&value);
+    }
+}
+
+static char *server_label(const Address *self, const char *scheme)
+{
+    const char *host = self->host ? self->host : "";
+    GString *label = g_string_new(scheme);
+    g_string_append_printf(label, strchr(host, ':') ? "://[%s]" : "://%s", host);
+    if (self->port)
+        g_string_append_printf(label, ":%u", self->port);
+    if (self->database)
+        g_string_append_printf(label, "/%s", self->database);
+    return g_string_free(label, false);
+}
+
+/* `rest` is [//[USER[:PASSWORD]@]HOST[:PORT]/]DATABASE[?PARAMETERS]. GUri would quote a password in its errors. */
+static bool parse_server(Address *self, const Server *server, const char *scheme, const char *rest, GError **error)
+{
+    self->driver = server->driver;
+    const bool has_host = g_str_has_prefix(rest, "//");
+    g_autofree char *authority = has_host ? g_strndup(rest + 2, strcspn(rest + 2, "/?")) : NULL;
+    const char *path = has_host ? rest + 2 + strlen(authority) : rest;
+    const char *query = strchrnul(path, '?');
+    if (memchr(path, '@', (size_t)(query - path)))
+        return fail(error, ERROR_FATAL, "the source URL has an '@' after its host\nhint: %s", ESCAPE_HINT);
+    if (memchr(path, ';', (size_t)(query - path)) || (!has_host && strpbrk(path, ":/") && strpbrk(path, ":/") < query))
+        return fail(error, ERROR_FATAL,
+                    "the source URL is malformed\nhint: write %s://HOST:PORT/DATABASE?NAME=VALUE&NAME=VALUE", scheme);
+    if ((has_host && !parse_authority(self, authority, error)) ||
+        !set_part(&self->database, path + (*path == '/'), query, error) ||
+        !url_parameters_parse(query + (*query == '?'), server->rules->known, self->parameters, error))
+        return false;
+
+    override_part(self, &self->username, "user");
+    override_part(self, &self->password, "password");
+    override_part(self, &self->host, "host");
+    override_part(self, &self->database, "dbname");
+    const char *secrets[] = {self->password, g_hash_table_lookup(self->parameters, "sslpassword")};
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        if (secrets[i])
+            redact_add(secrets[i]);
+    }
+    g_autofree char *port = url_parameters_take(self->parameters, "port");
+    if (port && !set_port(self, port, error))
+        return false;
+    self->label = server_label(self, server->scheme);
+    return server->rules->settle(self->parameters, scheme, error);
+}
+
+static bool parse_sqlite(Address *self, const char *path, GError **error)
+{
+    if (!*path)
+        return fail(error, ERROR_FATAL, "the source URL names no file\nhint: write sqlite:PATH");
+    self->driver = &odbc_driver;
+    self->sqlite_path = g_strdup(path);
+    self->label = g_strconcat("sqlite:", path, NULL);
+    return true;
+}
+
+/* Only attributes that say where the database is go into the label: any other may be some driver's secret. */
+static bool parse_odbc(Address *self, const char *text, GError **error)
+{
+    static const char *const shown[] = {"dsn", "driver", "server", "servername", "host", "port", "database", NULL};
+    if (!strchr(text, '='))
+        return fail(
+            error, ERROR_FATAL,
+            "the source URL holds no ODBC connection string\nhint: write odbc:DSN=NAME or odbc:Driver=NAME;...");
+    self->driver = &odbc_driver;
+    self->connection_string = g_strdup(text);
+
+    g_autoptr(GRegex) attribute =
+        g_regex_new("([^=;]+)=\\s*(?|\\{((?:[^}]++|\\}\\})*+)\\}|([^;]*))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GString *label = g_string_new("odbc:");
+    for (g_regex_match(attribute, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *spelled = g_match_info_fetch(match, 1);
+        g_autofree char *name = g_ascii_strdown(g_strstrip(spelled), -1);
+        g_autofree char *value = g_match_info_fetch(match, 2);
+        if (g_strv_contains(shown, name))
+            g_string_append_printf(label, "%s%s=%s", strchr(label->str, '=') ? ";" : "", spelled, value);
+        else if (*value && (g_str_equal(name, "pwd") || g_str_equal(name, "password")))
+            redact_add(value);
+    }
+    self->label = g_string_free(label, false);
+    return true;
+}
+
+static bool parse_url(Address *self, const char *url, GError **error)
+{
+    const size_t prefix = g_ascii_strncasecmp(url, JDBC_PREFIX, strlen(JDBC_PREFIX)) == 0 ? strlen(JDBC_PREFIX) : 0;
+    const char *colon = url + prefix + strspn(url + prefix, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-");
+    if (*colon != ':' || colon == url + prefix)
+        return fail(error, ERROR_FATAL, "the source URL has no scheme\nhint: " SCHEMES_HINT);
+    g_autofree char *scheme = g_ascii_strdown(url, colon - url);
+    const char *family = scheme + prefix;
+
+    if (g_str_equal(family, "sqlite"))
+        return parse_sqlite(self, colon + 1, error);
+    if (g_str_equal(family, "odbc"))
+        return parse_odbc(self, colon + 1, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(servers); i++) {
+        if (g_str_equal(family, servers[i].scheme))
+            return parse_server(self, &servers[i], scheme, colon + 1, error);
+    }
+    return fail(error, ERROR_FATAL,
+                "'%s:' URLs are not supported\nhint: " SCHEMES_HINT "; odbc: reaches any database with an ODBC driver",
+                scheme);
+}
+
+Address *address_parse(const char *url, GError **error)
+{
+    g_autoptr(Address) self = g_new0(Address, 1);
+    self->parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree char *trimmed = g_strstrip(g_strdup(url));
+    return parse_url(self, trimmed, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void address_free(Address *self)
+{
+    g_free(self->label);
+    g_free(self->host);
+    g_free(self->database);
+    g_clear_pointer(&self->parameters, g_hash_table_unref);
+    g_free(self->sqlite_path);
+    g_free(self->connection_string);
+    g_free(self->username);
+    g_free(self->password);
+    g_free(self);
+}

@@ -1,0 +1,131 @@
+/* Leaves these in Address.parameters: "socket", "connect-timeout" (seconds), "ssl-ca", "ssl-cert", "ssl-key",
+ * "tls-version", "server-public-key", and always "ssl-mode": disabled, preferred, required, verify_ca or
+ * verify_identity. */
+#include "agent/database/url_parameters.h"
+
+#define MODES "disabled|preferred|required|verify_ca|verify_identity"
+#define MARIADB_MODES "disable|trust|verify-ca|verify-full"
+#define UTF8_ONLY .values = "utf-?8|utf8mb4", .hint = "remove it: text is always read as UTF-8"
+#define UTC_ONLY                                                                                                       \
+    .values = "(Etc/)?(UTC|GMT)|[+]00:00", .hint = "remove it: a DATETIME is read as stored, and a TIMESTAMP in UTC"
+#define PEM_ONLY                                                                                                       \
+    .values = "", .hint = "Java's key stores cannot be read: give PEM files as ssl-ca, ssl-cert and ssl-key"
+
+static const UrlParameter known[] = {
+    {.name = "user", .key = "user"},
+    {.name = "password", .key = "password"},
+    {.name = "socket", .key = "socket"},
+    {.name = "localSocket", .key = "socket"},
+    {.name = "unix_socket", .key = "socket"},
+    {.name = "connect-timeout", .key = "connect-timeout", .values = URL_NUMBER},
+    {.name = "connect_timeout", .key = "connect-timeout", .values = URL_NUMBER},
+    {.name = "connectTimeout", .key = "connect-millis", .values = URL_NUMBER},
+
+    {.name = "ssl-mode", .key = "ssl-mode", .values = MODES},
+    {.name = "sslMode", .key = "ssl-mode", .values = MODES "|" MARIADB_MODES},
+    {.name = "ssl", .key = "ssl", .values = URL_BOOLEAN},
+    {.name = "useSSL", .key = "ssl", .values = URL_BOOLEAN},
+    {.name = "requireSSL", .key = "require", .values = URL_BOOLEAN},
+    {.name = "verifyServerCertificate", .key = "verify", .values = URL_BOOLEAN},
+    {.name = "trustServerCertificate", .key = "trust", .values = URL_BOOLEAN},
+    {.name = "ssl-ca", .key = "ssl-ca"},
+    {.name = "serverSslCert", .key = "ssl-ca"},
+    {.name = "ssl-cert", .key = "ssl-cert"},
+    {.name = "ssl-key", .key = "ssl-key"},
+    {.name = "tls-version", .key = "tls-version"},
+    {.name = "tlsVersions", .key = "tls-version"},
+    {.name = "enabledTLSProtocols", .key = "tls-version"},
+    {.name = "serverRSAPublicKeyFile", .key = "server-public-key"},
+    {.name = "trustCertificateKeyStoreUrl", PEM_ONLY},
+    {.name = "clientCertificateKeyStoreUrl", PEM_ONLY},
+
+    /* Accepted where they ask for what happens anyway. */
+    {.name = "allowPublicKeyRetrieval", .values = "true", .hint = "use ssl-mode or serverRSAPublicKeyFile instead"},
+    {.name = "characterEncoding", UTF8_ONLY},
+    {.name = "characterSetResults", UTF8_ONLY},
+    {.name = "charset", UTF8_ONLY},
+    {.name = "serverTimezone", UTC_ONLY},
+    {.name = "connectionTimeZone", UTC_ONLY},
+    {.name = "tinyInt1isBit", .values = "false", .hint = "remove it: TINYINT(1) is read as the integer that it is"},
+    {.name = "yearIsDateType", .values = "false", .hint = "remove it: YEAR is read as a number"},
+    {.name = "zeroDateTimeBehavior",
+     .values = "exception",
+     .hint = "remove it, and turn zero dates into NULL in a query, as with NULLIF(d, 0)"},
+
+    /* These tune the JDBC drivers' own workings. */
+    {.name = "allowMultiQueries"},
+    {.name = "autoReconnect"},
+    {.name = "cachePrepStmts"},
+    {.name = "defaultFetchSize"},
+    {.name = "dontTrackOpenResources"},
+    {.name = "netTimeoutForStreamingResults"},
+    {.name = "permitMysqlScheme"},
+    {.name = "prepStmtCacheSize"},
+    {.name = "prepStmtCacheSqlLimit"},
+    {.name = "rewriteBatchedStatements"},
+    {.name = "socketTimeout"},
+    {.name = "tcpKeepAlive"},
+    {.name = "useCompression"},
+    {.name = "useCursorFetch"},
+    {.name = "useJDBCCompliantTimezoneShift"},
+    {.name = "useLegacyDatetimeCode"},
+    {.name = "useServerPrepStmts"},
+    {.name = "useUnicode"},
+    {0},
+};
+
+static bool is(GHashTable *parameters, const char *key, const char *value)
+{
+    return g_strcmp0(g_hash_table_lookup(parameters, key), value) == 0;
+}
+
+/* The mode that the older switches ask for, or NULL. */
+static const char *switched_mode(GHashTable *parameters, const char *scheme)
+{
+    const bool asked = is(parameters, "ssl", "true") || is(parameters, "require", "true");
+    /* MariaDB's JDBC driver checks the certificate and the host's name unless told not to. */
+    if (asked && g_str_equal(scheme, "jdbc:mariadb") && !is(parameters, "trust", "true"))
+        return "verify_identity";
+    if (is(parameters, "verify", "true") || is(parameters, "trust", "false"))
+        return "verify_ca";
+    return asked ? "required" : NULL;
+}
+
+static const char *named_mode(GHashTable *parameters)
+{
+    static const char *const synonyms[][2] = {
+        {"disable", "disabled"}, {"trust", "required"}, {"verify-ca", "verify_ca"}, {"verify-full", "verify_identity"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
+        if (is(parameters, "ssl-mode", synonyms[i][0]))
+            return synonyms[i][1];
+    }
+    const char *mode = g_hash_table_lookup(parameters, "ssl-mode");
+    return !mode && is(parameters, "ssl", "false") ? "disabled" : mode;
+}
+
+static bool settle(GHashTable *parameters, const char *scheme, GError **error)
+{
+    const unsigned millis = url_parameters_number(parameters, "connect-millis", 0);
+    if (millis)
+        g_hash_table_insert(parameters, g_strdup("connect-timeout"), g_strdup_printf("%u", (millis + 999) / 1000));
+
+    const char *asked = switched_mode(parameters, scheme);
+    if (g_hash_table_contains(parameters, "ssl-ca") && g_strcmp0(asked, "verify_identity") != 0)
+        asked = "verify_ca";
+    if (!asked && g_hash_table_contains(parameters, "ssl-cert"))
+        asked = "required";
+    const char *mode = named_mode(parameters);
+    if (mode && asked && (g_str_equal(mode, "disabled") || g_str_equal(mode, "preferred")))
+        return fail(error, ERROR_FATAL,
+                    "the source URL both asks for TLS and allows plain text\nhint: say it once, with ssl-mode");
+    if (!mode || (asked && g_str_equal(mode, "required") && is(parameters, "verify", "true")))
+        mode = asked ? asked : "preferred";
+    url_parameters_set(parameters, "ssl-mode", mode);
+
+    static const char *const folded[] = {"connect-millis", "ssl", "require", "verify", "trust"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folded); i++)
+        g_hash_table_remove(parameters, folded[i]);
+    return true;
+}
+
+const UrlRules mysql_url_rules = {known, settle};

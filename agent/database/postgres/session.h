@@ -1,0 +1,29 @@
+#pragma once
+#include "agent/database/connection.h"
+
+#include <libpq-fe.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGconn, PQfinish)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+typedef struct {
+    Connection connection;
+    PGconn *handle;
+    int socket; /* From socket_hold. */
+    char *label;
+    bool buffer_is_grown;
+} PostgresSession;
+
+/* connect.c */
+PGconn *postgres_connect(const Address *address, GError **error);
+
+/* errors.c */
+ErrorCode postgres_error_class(const char *sqlstate);
+/* Fails unless `result`, which may be NULL, has the status `expected`. */
+bool postgres_check(PostgresSession *self, const PGresult *result, ExecStatusType expected, GError **error);
+
+/* driver.c: the columns of a SELECT, which is not run. */
+PGresult *postgres_prepare(PostgresSession *self, const char *select, GError **error);
+
+/* reader.c */
+Reader *postgres_read(Connection *connection, const char *select, Schema *schema, GError **error);

@@ -1,0 +1,97 @@
+/* Leaves libpq's keywords in Address.parameters, and "search_path". */
+#include "agent/database/url_parameters.h"
+
+#define LIBPQ(keyword, choices)                                                                                        \
+    {                                                                                                                  \
+        .name = keyword, .key = keyword, .values = choices                                                             \
+    }
+#define TLS_VERSIONS "TLSv1|TLSv1.1|TLSv1.2|TLSv1.3"
+
+static const UrlParameter known[] = {
+    LIBPQ("user", NULL),
+    LIBPQ("password", NULL),
+    LIBPQ("passfile", NULL),
+    LIBPQ("host", NULL),
+    LIBPQ("hostaddr", NULL),
+    LIBPQ("port", URL_NUMBER),
+    LIBPQ("dbname", NULL),
+    LIBPQ("service", NULL),
+    LIBPQ("options", NULL),
+    LIBPQ("application_name", NULL),
+    LIBPQ("connect_timeout", URL_NUMBER),
+    LIBPQ("keepalives", "0|1"),
+    LIBPQ("keepalives_idle", URL_NUMBER),
+    LIBPQ("keepalives_interval", URL_NUMBER),
+    LIBPQ("keepalives_count", URL_NUMBER),
+    LIBPQ("tcp_user_timeout", URL_NUMBER),
+    LIBPQ("sslmode", "disable|allow|prefer|require|verify-ca|verify-full"),
+    LIBPQ("sslrootcert", NULL),
+    LIBPQ("sslcert", NULL),
+    LIBPQ("sslkey", NULL),
+    LIBPQ("sslpassword", NULL),
+    LIBPQ("sslcrl", NULL),
+    LIBPQ("sslcrldir", NULL),
+    LIBPQ("sslsni", "0|1"),
+    LIBPQ("ssl_min_protocol_version", TLS_VERSIONS),
+    LIBPQ("ssl_max_protocol_version", TLS_VERSIONS),
+    LIBPQ("channel_binding", "disable|prefer|require"),
+    LIBPQ("gssencmode", "disable|prefer|require"),
+    LIBPQ("krbsrvname", NULL),
+    LIBPQ("requirepeer", NULL),
+    LIBPQ("target_session_attrs", "any|read-write|read-only|primary|standby|prefer-standby"),
+    {.name = "client_encoding", .values = "utf-?8|unicode", .hint = "remove it: text is always read as UTF-8"},
+
+    /* The JDBC driver's names. */
+    {.name = "ssl", .key = "ssl", .values = URL_BOOLEAN},
+    {.name = "sslfactory",
+     .key = "sslfactory",
+     .values = "org.postgresql.ssl.NonValidatingFactory",
+     .hint = "use sslmode=verify-full with sslrootcert=FILE"},
+    {.name = "currentSchema", .key = "search_path"},
+    {.name = "ApplicationName", .key = "application_name"},
+    {.name = "connectTimeout", .key = "connect_timeout", .values = URL_NUMBER},
+    {.name = "loginTimeout", .key = "login_timeout", .values = URL_NUMBER},
+    {.name = "channelBinding", .key = "channel_binding", .values = "disable|prefer|require"},
+    {.name = "kerberosServerName", .key = "krbsrvname"},
+
+    /* These tune the JDBC driver's own workings. */
+    {.name = "assumeMinServerVersion"},
+    {.name = "binaryTransfer"},
+    {.name = "defaultRowFetchSize"},
+    {.name = "loggerLevel"},
+    {.name = "preferQueryMode"},
+    {.name = "prepareThreshold"},
+    {.name = "readOnly"},
+    {.name = "reWriteBatchedInserts"},
+    {.name = "socketTimeout"},
+    {.name = "stringtype"},
+    {.name = "tcpKeepAlive"},
+    {0},
+};
+
+static bool settle(GHashTable *parameters, const char *scheme, GError **error)
+{
+    g_autofree char *login_timeout = url_parameters_take(parameters, "login_timeout");
+    if (login_timeout)
+        url_parameters_set(parameters, "connect_timeout", login_timeout);
+
+    g_autofree char *ssl = url_parameters_take(parameters, "ssl");
+    g_autofree char *trusts_any = url_parameters_take(parameters, "sslfactory");
+    const bool asked = g_strcmp0(ssl, "true") == 0;
+    const char *mode = g_hash_table_lookup(parameters, "sslmode");
+    if (mode && asked && !g_str_equal(mode, "require") && !g_str_has_prefix(mode, "verify"))
+        return fail(error, ERROR_FATAL, "the source URL has ssl=true, but sslmode=%s allows plain text\nhint: keep one",
+                    mode);
+    if (mode)
+        return true;
+    /* ssl=true checks the certificate in the JDBC driver, and only encrypts in libpq. */
+    if (asked && g_str_has_prefix(scheme, "jdbc:") && !trusts_any)
+        url_parameters_set(parameters, "sslmode", "verify-full");
+    else if (g_hash_table_contains(parameters, "sslrootcert"))
+        url_parameters_set(parameters, "sslmode", "verify-ca");
+    else if (asked || trusts_any || g_hash_table_contains(parameters, "sslcert"))
+        url_parameters_set(parameters, "sslmode", "require");
+    return true;
+}
+
+const UrlRules postgres_url_rules = {known, settle};
