@@ -15,3 +15,6 @@ Compressor *compressor_new(Codec codec);
 bool compressor_append(Compressor *self, const void *data, size_t size, Buffer *out, GError **error);
 void compressor_free(Compressor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compressor, compressor_free)
+
+/* Compresses all that is written into one gzip, zstd or bzip2 stream. Owns `sink`, and is `sink` for CODEC_NONE. */
+Sink *compressing_sink_new(Sink *sink, Codec codec);

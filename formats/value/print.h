@@ -5,6 +5,7 @@
  * It may overwrite up to PRINT_ROOM bytes, whatever the value's length. */
 #define PRINT_ROOM 64
 
+char *print_boolean(char *out, int64_t value);
 char *print_integer(char *out, int64_t value);
 char *print_decimal(char *out, int64_t unscaled, unsigned scale);
 char *print_wide_decimal(char *out, Int128 unscaled, unsigned scale);
@@ -13,6 +14,15 @@ char *print_double(char *out, double value);
 char *print_date(char *out, int64_t days);
 char *print_time(char *out, int64_t micros); /* As TYPE_TIME is held. */
 char *print_timestamp(char *out, int64_t micros);
+
+/* Pairs of digits with a space between them. Needs room for three times `size`. */
+char *print_hex(char *out, const char *bytes, size_t size);
+
+/* Prints `count` rows from `first` on, NULLs as zeros, each at the start of a slot of PRINT_ROOM bytes. */
+typedef void (*ColumnPrinter)(const Column *column, size_t first, size_t count, char *slots, uint8_t *out_sizes);
+
+/* Pick it once per column. NULL for a type that is stored as bytes. */
+ColumnPrinter column_printer(Type type);
 
 /* Any value that is not NULL, for messages and other slow paths. Binary is in hex. */
 char *column_value_to_string(const Column *column, size_t row);

@@ -1,0 +1,225 @@
+#include "formats/codec.h"
+
+#include <bzlib.h>
+#include <isa-l/igzip_lib.h>
+#include <snappy-c.h>
+#include <zstd.h>
+
+/* The quickest levels that still search for matches. */
+#define ZSTD_LEVEL 1
+#define DEFLATE_LEVEL 1
+/* In units of 100 kB, each of which takes 800 kB of memory. */
+#define BZIP2_BLOCK_SIZE 4
+
+/* ISA-L and bzip2 count bytes in 32 bits, and a stream's output should not pile up. */
+#define PIECE_SIZE ((size_t)256 << 10)
+
+struct Compressor {
+    Codec codec;
+    bool in_stream; /* Some input has been taken, and not yet the last. */
+    ZSTD_CCtx *zstd;
+    struct isal_zstream *deflate;
+    uint8_t *deflate_memory;
+    bz_stream bzip2;
+};
+
+/* Takes all of `data`, and appends whatever output is ready. `last` ends the stream, after which another may begin. */
+typedef bool (*Compress)(Compressor *self, const char *data, size_t size, bool last, Buffer *out);
+
+static bool copy(G_GNUC_UNUSED Compressor *self, const char *data, size_t size, G_GNUC_UNUSED bool last, Buffer *out)
+{
+    buffer_append(out, data, size);
+    return true;
+}
+
+/* Raw Snappy has no streams: each call makes a block. */
+static bool compress_snappy(G_GNUC_UNUSED Compressor *self, const char *data, size_t size, G_GNUC_UNUSED bool last,
+                            Buffer *out)
+{
+    size_t room = snappy_max_compressed_length(size);
+    if (size > UINT32_MAX || snappy_compress(data, size, buffer_reserve(out, room), &room) != SNAPPY_OK)
+        return false;
+    out->size += room;
+    return true;
+}
+
+static bool compress_zstd(Compressor *self, const char *data, size_t size, bool last, Buffer *out)
+{
+    if (!self->zstd) {
+        self->zstd = ZSTD_createCCtx();
+        if (!self->zstd)
+            return false;
+        ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_checksumFlag, 1);
+    }
+    ZSTD_inBuffer input = {data, size, 0};
+    size_t unwritten;
+    do {
+        const size_t room = ZSTD_compressBound(size) + ZSTD_CStreamOutSize();
+        ZSTD_outBuffer output = {buffer_reserve(out, room), room, 0};
+        unwritten = ZSTD_compressStream2(self->zstd, &output, &input, last ? ZSTD_e_end : ZSTD_e_continue);
+        if (ZSTD_isError(unwritten))
+            return false;
+        out->size += output.pos;
+    } while (last ? unwritten > 0 : input.pos < size);
+    return true;
+}
+
+static void start_deflate(Compressor *self)
+{
+    if (!self->deflate) {
+        self->deflate = g_new0(struct isal_zstream, 1);
+        self->deflate_memory = g_malloc0(ISAL_DEF_LVL1_DEFAULT);
+    }
+    isal_deflate_init(self->deflate);
+    self->deflate->level = DEFLATE_LEVEL;
+    self->deflate->level_buf = self->deflate_memory;
+    self->deflate->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+    self->deflate->gzip_flag = self->codec == CODEC_GZIP ? IGZIP_GZIP : IGZIP_DEFLATE;
+}
+
+static bool compress_deflate(Compressor *self, const char *data, size_t size, bool last, Buffer *out)
+{
+    if (!self->in_stream)
+        start_deflate(self);
+    struct isal_zstream *stream = self->deflate;
+    const uint8_t *end = (const uint8_t *)data + size;
+    stream->next_in = (uint8_t *)data;
+    do {
+        stream->avail_in = (uint32_t)MIN((size_t)(end - stream->next_in), PIECE_SIZE);
+        stream->end_of_stream = last && stream->next_in + stream->avail_in == end;
+        stream->next_out = (uint8_t *)buffer_reserve(out, PIECE_SIZE);
+        stream->avail_out = PIECE_SIZE;
+        if (isal_deflate(stream) != COMP_OK)
+            return false;
+        buffer_end_at(out, (char *)stream->next_out);
+    } while (last ? stream->internal_state.state != ZSTATE_END : stream->next_in < end);
+    return true;
+}
+
+static bool compress_bzip2(Compressor *self, const char *data, size_t size, bool last, Buffer *out)
+{
+    bz_stream *stream = &self->bzip2;
+    if (!self->in_stream && BZ2_bzCompressInit(stream, BZIP2_BLOCK_SIZE, 0, 0) != BZ_OK)
+        return false;
+    const char *end = data + size;
+    stream->next_in = (char *)data;
+    while (last || stream->next_in < end) {
+        stream->avail_in = (unsigned)MIN((size_t)(end - stream->next_in), PIECE_SIZE);
+        stream->next_out = buffer_reserve(out, PIECE_SIZE);
+        stream->avail_out = PIECE_SIZE;
+        const int status = BZ2_bzCompress(stream, stream->avail_in > 0 ? BZ_RUN : BZ_FINISH);
+        buffer_end_at(out, stream->next_out);
+        if (status == BZ_STREAM_END)
+            return BZ2_bzCompressEnd(stream) == BZ_OK;
+        if (status < 0)
+            return false;
+    }
+    return true;
+}
+
+static const struct {
+    const char *name;
+    Compress compress;
+} codecs[] = {
+    [CODEC_UNSET] = {"unset", copy},
+    [CODEC_NONE] = {"none", copy},
+    [CODEC_SNAPPY] = {"snappy", compress_snappy},
+    [CODEC_GZIP] = {"gzip", compress_deflate},
+    [CODEC_DEFLATE] = {"deflate", compress_deflate},
+    [CODEC_ZSTD] = {"zstd", compress_zstd},
+    [CODEC_BZIP2] = {"bzip2", compress_bzip2},
+};
+
+const char *codec_name(Codec codec)
+{
+    return codecs[codec].name;
+}
+
+Codec codec_from_name(const char *name)
+{
+    for (Codec codec = CODEC_NONE; codec < G_N_ELEMENTS(codecs); codec++) {
+        if (g_ascii_strcasecmp(name, codecs[codec].name) == 0)
+            return codec;
+    }
+    return CODEC_UNSET;
+}
+
+Compressor *compressor_new(Codec codec)
+{
+    Compressor *self = g_new0(Compressor, 1);
+    self->codec = codec;
+    return self;
+}
+
+static bool compressor_feed(Compressor *self, const char *data, size_t size, bool last, Buffer *out, GError **error)
+{
+    if (!codecs[self->codec].compress(self, size > 0 ? data : "", size, last, out))
+        return fail(error, ERROR_FATAL, "cannot compress %zu bytes with %s", size, codec_name(self->codec));
+    self->in_stream = !last;
+    return true;
+}
+
+bool compressor_append(Compressor *self, const void *data, size_t size, Buffer *out, GError **error)
+{
+    return compressor_feed(self, data, size, true, out, error);
+}
+
+void compressor_free(Compressor *self)
+{
+    ZSTD_freeCCtx(self->zstd);
+    g_free(self->deflate);
+    g_free(self->deflate_memory);
+    if (self->bzip2.state)
+        BZ2_bzCompressEnd(&self->bzip2);
+    g_free(self);
+}
+
+typedef struct {
+    Sink base;
+    Sink *sink;
+    Compressor *compressor;
+    Buffer output;
+} CompressingSink;
+
+static bool pass_on(CompressingSink *self, const char *data, size_t size, bool last, GError **error)
+{
+    self->output.size = 0;
+    return compressor_feed(self->compressor, data, size, last, &self->output, error) &&
+           (self->output.size == 0 || sink_write(self->sink, self->output.data, self->output.size, error));
+}
+
+static bool compressing_write(Sink *sink, const void *data, size_t size, GError **error)
+{
+    for (size_t done = 0; done < size; done += PIECE_SIZE) {
+        if (!pass_on((CompressingSink *)sink, (const char *)data + done, MIN(size - done, PIECE_SIZE), false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool compressing_commit(Sink *sink, GError **error)
+{
+    CompressingSink *self = (CompressingSink *)sink;
+    return pass_on(self, NULL, 0, true, error) && sink_commit(self->sink, error);
+}
+
+static void compressing_destroy(Sink *sink)
+{
+    CompressingSink *self = (CompressingSink *)sink;
+    sink_free(self->sink);
+    compressor_free(self->compressor);
+    buffer_release(&self->output);
+    g_free(self);
+}
+
+Sink *compressing_sink_new(Sink *sink, Codec codec)
+{
+    static const SinkDriver driver = {
+        .write = compressing_write, .commit = compressing_commit, .destroy = compressing_destroy};
+    if (codecs[codec].compress == copy)
+        return sink;
+    CompressingSink *self = g_new(CompressingSink, 1);
+    *self = (CompressingSink){.base.driver = &driver, .sink = sink, .compressor = compressor_new(codec)};
+    return &self->base;
+}
