@@ -41,8 +41,7 @@ typedef bool (*WireDecoder)(const WireColumn *self, Window *window);
 
 struct WireColumn {
     WireDecoder decode;
-    unsigned wire_type;  /* The driver's own description of the field, for its decoder... */
-    unsigned wire_scale; /* ...and the digits after the point. */
+    unsigned wire_scale; /* The source's digits after the point, where a decoder needs them. */
 
     /* Set by the reader. */
     Batch *batch;

@@ -1,0 +1,121 @@
+/* Streams a SELECT as a prepared statement, whose rows are binary: text would round a FLOAT to six digits. The rows are
+ * taken as packets, since binding would cost a call and a copy for each value. */
+#include "agent/database/mysql/decode.h"
+#include "agent/database/mysql/session.h"
+#include "agent/database/socket.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define ROW_MARK 0x00
+#define END_MARK 0xfe
+
+typedef struct {
+    WireReader wire;
+    MySession *session;
+    MYSQL_STMT *statement;
+    size_t header_size;
+    size_t received;  /* Bytes so far. */
+    bool in_progress; /* The server has more to say. */
+} StatementReader;
+
+/* The library calls it when a read or write would block. */
+static int await_bulk(my_socket socket, my_bool is_read, int timeout G_GNUC_UNUSED)
+{
+    if (is_read)
+        socket_await_bulk(socket);
+    return 1;
+}
+
+/* Does what mysql_stmt_fetch would at the end of a result. */
+static void end_result(StatementReader *self)
+{
+    mysql_optionsv(self->session->handle, MARIADB_OPT_IO_WAIT, NULL);
+    self->session->handle->status = MYSQL_STATUS_READY;
+    self->statement->state = MYSQL_STMT_FETCH_DONE;
+    self->in_progress = false;
+}
+
+/* The library's buffer never shrinks, but the pages of a large packet that has been copied can go back. */
+static void discard_pages(unsigned char *packet, size_t size)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t skipped = page - (uintptr_t)packet % page;
+    (void)madvise(packet + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+}
+
+static bool receive(WireReader *wire, GError **error)
+{
+    StatementReader *self = (StatementReader *)wire;
+    MYSQL *handle = self->session->handle;
+    Window *window = &wire->window;
+    /* A short result should not wait for more to gather. */
+    if (self->received >= BATCH_BYTES)
+        mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, await_bulk);
+
+    while (window_has_room(window)) {
+        const size_t size = mysql_net_read_packet(handle);
+        if (G_UNLIKELY(size == packet_error)) {
+            my_fail(self->session, NULL, error);
+            end_result(self);
+            return false;
+        }
+        unsigned char *packet = handle->net.read_pos;
+        if (G_UNLIKELY(*packet == END_MARK)) {
+            end_result(self);
+            wire->ended = true;
+            break;
+        }
+        if (G_UNLIKELY(*packet != ROW_MARK || size < self->header_size))
+            return wire_fail_malformed(error);
+        buffer_append(&window->bytes, packet, size);
+        window_end_row(window, window->bytes.size - size, self->header_size);
+        if (G_UNLIKELY(size > 4 * BATCH_BYTES))
+            discard_pages(packet, size);
+    }
+    self->received += window->bytes.size;
+    return true;
+}
+
+static void destroy(Reader *reader)
+{
+    StatementReader *self = (StatementReader *)reader;
+    /* Otherwise the library would read all the rest. */
+    if (self->in_progress) {
+        connection_interrupt(&self->session->connection);
+        end_result(self);
+    }
+    g_clear_pointer(&self->statement, mysql_stmt_close);
+    wire_reader_clear(&self->wire);
+    g_free(self);
+}
+
+static bool start(StatementReader *self, const char *select, const Schema *schema, GError **error)
+{
+    self->statement = my_prepare(self->session, select, error);
+    if (!self->statement)
+        return false;
+    if (mysql_stmt_execute(self->statement) != 0)
+        return my_fail(self->session, self->statement, error);
+    self->in_progress = true;
+    if (mysql_stmt_field_count(self->statement) != schema->count)
+        return wire_fail_changed(error);
+    /* An expression's type can differ from what preparing it announced, so the decoders follow what is sent. */
+    const MYSQL_FIELD *sent = mariadb_stmt_fetch_fields(self->statement);
+    for (size_t i = 0; i < schema->count; i++)
+        self->wire.columns[i] = my_wire_column(&sent[i], schema->fields[i].type);
+    return true;
+}
+
+Reader *my_read(Connection *connection, const char *select, Schema *schema, GError **error)
+{
+    static const ReaderDriver driver = {wire_reader_read, destroy};
+    StatementReader *self = g_new(StatementReader, 1);
+    *self = (StatementReader){
+        .wire = {.reader = {&driver}, .receive = receive, .columns = g_new0(WireColumn, schema->count)},
+        .session = (MySession *)connection,
+        .header_size = my_row_header_size(schema->count),
+    };
+    g_autoptr(Reader) reader = &self->wire.reader;
+    return start(self, select, schema, error) ? g_steal_pointer(&reader) : NULL;
+}
