@@ -1,6 +1,83 @@
-#include <stdio.h>
+#include "agent/cli/command.h"
+#include "agent/cli/output.h"
+#include "formats/suggest.h"
 
-int main(void)
+static const Command *const commands[] = {&run_command, &check_command, &reference_command};
+
+static void print_overview(FILE *stream)
 {
-    puts("agent " AGENT_VERSION);
+    fputs("Usage: agent COMMAND [OPTION...] ...\n\n"
+          "Copies database tables to HDFS and Hive, as YAML job files describe.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nOptions:\n"
+          "  --help     Show this help; after a command, that command's\n"
+          "  --version  Show the version\n\n"
+          "Exit status: 0 done; 1 a job failed; 2 bad usage or job file, and nothing ran;\n"
+          "75 another run holds the lock.\n",
+          stream);
+}
+
+static void print_command_help(const Command *command)
+{
+    g_autofree char *options = arguments_describe(command->flags);
+    printf("Usage: agent %s [OPTION...] %s\n\n%s.\n\nOptions:\n%s", command->name, command->operands, command->summary,
+           options);
+    if (command->flags & FLAG_SET)
+        puts("\n'agent reference keys' lists the keys of a job file.");
+}
+
+static ExitStatus run_named(const Command *command, int argc, char **argv)
+{
+    g_auto(Arguments) arguments = {0};
+    g_autoptr(GError) error = NULL;
+    if (arguments_parse(&arguments, command->flags, argc, argv, &error)) {
+        if (arguments.given & FLAG_HELP) {
+            print_command_help(command);
+            return EXIT_DONE;
+        }
+        if (*arguments.operands)
+            return command->run(&arguments);
+        fail(&error, ERROR_FATAL, "%s is missing", command->operands);
+    }
+    output_message("agent %s: %s\nhint: see 'agent %s --help'", command->name, error->message, command->name);
+    return EXIT_USAGE;
+}
+
+static ExitStatus dispatch(int argc, char **argv)
+{
+    const char *word = argv[0];
+    if (g_str_equal(word, "--version") || g_str_equal(word, "version")) {
+        puts("agent " AGENT_VERSION);
+        return EXIT_DONE;
+    }
+    if (g_str_equal(word, "help") && argc > 1)
+        return dispatch(2, (char *[]){argv[1], "--help", NULL});
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+
+    const char *names[G_N_ELEMENTS(commands) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(word, commands[i]->name))
+            return run_named(commands[i], argc, argv);
+        names[i] = commands[i]->name;
+    }
+    const char *nearest = suggest_name(word, names);
+    if (nearest)
+        output_message("agent: unknown command '%s'\nhint: did you mean '%s'?", word, nearest);
+    else
+        output_message("agent: unknown command '%s'\nhint: the command comes first; see 'agent --help'", word);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    return (int)dispatch(argc - 1, argv + 1);
 }

@@ -1,0 +1,91 @@
+#include "agent/cli/arguments.h"
+
+#include "formats/suggest.h"
+
+#include <getopt.h>
+
+static const struct {
+    Flag flag;
+    const char *name;
+    const char *value;
+    const char *help;
+} flags[] = {
+    {FLAG_CONFIG, "config", "FILE", "The site file, which says where the cluster is"},
+    {FLAG_SET, "set", "NAME=VALUE", "Give ${NAME} a value; may be repeated"},
+    {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
+    {FLAG_HELP, "help", NULL, "Show this help"},
+};
+
+static bool set_variable(Arguments *self, const char *assignment, GError **error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals || equals == assignment)
+        return fail(error, ERROR_FATAL, "--set needs NAME=VALUE");
+    g_hash_table_replace(self->variables, g_strndup(assignment, (size_t)(equals - assignment)), (char *)equals + 1);
+    return true;
+}
+
+static bool take(Arguments *self, Flag flag, const char *value, GError **error)
+{
+    self->given |= flag;
+    switch (flag) {
+    case FLAG_CONFIG:
+        self->config = value;
+        return true;
+    case FLAG_SET:
+        return set_variable(self, value, error);
+    default:
+        return true;
+    }
+}
+
+static bool refuse_flag(const char *word, const char *const *names, GError **error)
+{
+    /* What follows "=" could be a password. */
+    g_autofree char *typed = g_strndup(word, strcspn(word, "="));
+    const char *nearest = suggest_name(typed + strspn(typed, "-"), names);
+    if (nearest)
+        return fail(error, ERROR_FATAL, "unknown option '%s'; did you mean '--%s'?", typed, nearest);
+    return fail(error, ERROR_FATAL, "unknown option '%s'", typed);
+}
+
+bool arguments_parse(Arguments *self, unsigned allowed, int argc, char **argv, GError **error)
+{
+    *self = (Arguments){.variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    struct option options[G_N_ELEMENTS(flags) + 1] = {0};
+    const char *names[G_N_ELEMENTS(flags) + 1] = {0};
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(flags); i++) {
+        if (flags[i].flag & (allowed | FLAG_HELP)) {
+            names[count] = flags[i].name;
+            options[count++] = (struct option){flags[i].name, flags[i].value != NULL, NULL, (int)flags[i].flag};
+        }
+    }
+
+    /* The "only" variant reads a word with one dash as a whole, so that it can be named if it is wrong. */
+    for (int found; (found = getopt_long_only(argc, argv, ":", options, NULL)) != -1;) {
+        if (found == ':')
+            return fail(error, ERROR_FATAL, "%s needs a value", argv[optind - 1]);
+        if (found == '?')
+            return refuse_flag(argv[optind - 1], names, error);
+        if (!take(self, (Flag)found, optarg, error))
+            return false;
+    }
+    self->operands = argv + optind;
+    return true;
+}
+
+void arguments_clear(Arguments *self)
+{
+    g_clear_pointer(&self->variables, g_hash_table_unref);
+}
+
+char *arguments_describe(unsigned allowed)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        g_autofree char *usage = g_strjoin(" ", flags[i].name, flags[i].value, NULL);
+        if (flags[i].flag & (allowed | FLAG_HELP))
+            g_string_append_printf(text, "  --%-16s %s\n", usage, flags[i].help);
+    }
+    return g_string_free(text, false);
+}

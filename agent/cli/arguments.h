@@ -1,0 +1,28 @@
+#pragma once
+#include "formats/error.h"
+
+typedef enum {
+    FLAG_HELP = 1 << 0,
+    FLAG_JSON = 1 << 1,
+    FLAG_CONFIG = 1 << 2,
+    FLAG_SET = 1 << 3,
+} Flag;
+
+/* What every command that loads job files takes. */
+#define FLAGS_OF_JOB_FILES (FLAG_JSON | FLAG_CONFIG | FLAG_SET)
+
+/* A command's command line. Strings point into argv. */
+typedef struct {
+    unsigned given; /* Of Flag. */
+    const char *config;
+    GHashTable *variables;
+    char **operands; /* Ends with NULL. */
+} Arguments;
+
+/* argv[0] is the command's name. Flags and operands may come in any order. */
+bool arguments_parse(Arguments *self, unsigned allowed, int argc, char **argv, GError **error);
+void arguments_clear(Arguments *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+/* A line of help per flag. */
+char *arguments_describe(unsigned allowed);

@@ -1,0 +1,20 @@
+#pragma once
+#include "agent/cli/arguments.h"
+
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_JOB_FAILED = 1,
+    EXIT_USAGE = 2,   /* Nothing ran. */
+    EXIT_LOCKED = 75, /* EX_TEMPFAIL. */
+} ExitStatus;
+
+/* A new command is a file that defines one of these, and a row in main.c. */
+typedef struct {
+    const char *name;
+    const char *operands; /* As the usage line shows them. At least one is needed. */
+    const char *summary;
+    unsigned flags; /* The Flag values that it takes. */
+    ExitStatus (*run)(const Arguments *arguments);
+} Command;
+
+extern const Command run_command, check_command, reference_command;

@@ -1,0 +1,54 @@
+#include "agent/cli/print_report.h"
+
+#include "agent/cli/output.h"
+
+#include <math.h>
+
+static const char *status_of(const Report *report)
+{
+    return !report->error ? "ok" : error_is(report->error, ERROR_LOCKED) ? "locked" : "failed";
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, output_json_string(text));
+}
+
+static void print_json(const Report *report)
+{
+    json_t *object =
+        json_pack("{so ss sI sI si sf sb}", "job", output_json_string(report->job), "status", status_of(report), "rows",
+                  (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files", report->files, "seconds",
+                  round(report->seconds * 1000) / 1000, "published", report->published);
+    set_text(object, "target", report->target);
+    set_text(object, "hive-table", report->hive_table);
+    set_text(object, "snapshot", report->snapshot);
+    set_text(object, "error", report->error ? report->error->message : NULL);
+    json_t *notes = json_array();
+    for (unsigned i = 0; i < report->notes->len; i++)
+        json_array_append_new(notes, output_json_string(report->notes->pdata[i]));
+    json_object_set_new(object, "notes", notes);
+    output_json(object);
+}
+
+static void print_words(const Report *report)
+{
+    g_autofree char *size = g_format_size(report->bytes);
+    output_result("%s: %" G_GUINT64_FORMAT " row%s, %s in %u file%s, %.2f s -> %s%s%s", report->job, report->rows,
+                  report->rows == 1 ? "" : "s", size, report->files, report->files == 1 ? "" : "s", report->seconds,
+                  report->target, report->hive_table ? ", Hive table " : "",
+                  report->hive_table ? report->hive_table : "");
+}
+
+void print_report(const Report *report, bool json)
+{
+    for (unsigned i = 0; i < report->notes->len; i++)
+        output_message("%s: note: %s", report->job, (const char *)report->notes->pdata[i]);
+    if (report->error)
+        output_message("%s: %s: %s", report->job, status_of(report), report->error->message);
+    if (json)
+        print_json(report);
+    else if (!report->error)
+        print_words(report);
+}

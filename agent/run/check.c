@@ -1,0 +1,29 @@
+#include "agent/run/check.h"
+
+#include "agent/database/selection.h"
+#include "agent/run/hive_target.h"
+
+static void add_problem(const Job *job, const char *key, GError **error, GPtrArray *problems)
+{
+    g_autofree char *place = job_locate(job, key);
+    g_prefix_error(error, "%s: ", place);
+    g_ptr_array_add(problems, g_steal_pointer(error));
+}
+
+void check_job(const Job *job, const Site *site, GPtrArray *problems)
+{
+    GError *error = NULL;
+    g_autoptr(Address) address = address_parse(job->source->url, &error);
+    if (!address)
+        add_problem(job, "source.url", &error, problems);
+
+    const char *key = NULL;
+    if (!selection_check(job, &key, &error))
+        add_problem(job, key, &error, problems);
+    if (job->target_dir && !location_check(job->target_dir, site, &error))
+        add_problem(job, "target-dir", &error, problems);
+    if (job->warehouse_dir && !location_check(job->warehouse_dir, site, &error))
+        add_problem(job, "warehouse-dir", &error, problems);
+    if (job->hive_table && !hive_target_check_job(job, site, &error))
+        add_problem(job, "hive-table", &error, problems);
+}

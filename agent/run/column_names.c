@@ -1,0 +1,58 @@
+#include "agent/run/column_names.h"
+
+static void append_plain(GString *name, gunichar character)
+{
+    char utf8[8] = {0};
+    g_unichar_to_utf8(character, utf8);
+    g_autofree char *ascii = g_str_to_ascii(utf8, "C");
+    if (!g_unichar_isalnum(character))
+        g_string_append_c(name, '_');
+    else if (g_ascii_isalnum(*ascii))
+        g_string_append(name, g_strcanon(ascii, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_'));
+    else
+        g_string_append_printf(name, "u%04x", character);
+}
+
+static char *clean_name(const char *source_name, size_t position, NameRule rule)
+{
+    if (!*source_name)
+        return g_strdup_printf("column_%zu", position + 1);
+    g_autofree char *text = g_utf8_make_valid(source_name, -1);
+    if (rule == NAMES_AS_SOURCE)
+        return g_steal_pointer(&text);
+
+    g_autofree char *composed = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+    GString *name = g_string_new(NULL);
+    for (const char *at = composed; *at; at = g_utf8_next_char(at))
+        append_plain(name, g_utf8_get_char(at));
+    if (g_ascii_isdigit(name->str[0]))
+        g_string_prepend_c(name, '_');
+    if (rule == NAMES_PLAIN_LOWER)
+        g_string_ascii_down(name);
+    return g_string_free(name, false);
+}
+
+static bool claim(GHashTable *taken, const char *name)
+{
+    return g_hash_table_add(taken, g_utf8_casefold(name, -1));
+}
+
+void column_names_assign(Schema *schema, NameRule rule)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree bool *settled = g_new0(bool, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        Field *field = &schema->fields[i];
+        g_free(field->name);
+        field->name = clean_name(field->source_name, i, rule);
+        settled[i] = g_ascii_strcasecmp(field->name, field->source_name) == 0 && claim(taken, field->name);
+    }
+    for (size_t i = 0; i < schema->count; i++) {
+        Field *field = &schema->fields[i];
+        g_autofree char *stem = g_strdup(field->name);
+        for (unsigned suffix = 2; !settled[i] && !claim(taken, field->name); suffix++) {
+            g_free(field->name);
+            field->name = g_strdup_printf("%s_%u", stem, suffix);
+        }
+    }
+}

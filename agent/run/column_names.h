@@ -1,0 +1,12 @@
+#pragma once
+#include "formats/schema.h"
+
+typedef enum {
+    NAMES_AS_SOURCE,
+    NAMES_PLAIN,      /* Letters, digits and "_", with no digit first: what Avro allows. */
+    NAMES_PLAIN_LOWER /* What Hive reads back from every format. */
+} NameRule;
+
+/* Gives each field a name that obeys `rule` and that no other has, whatever the case. A name that needs no change
+ * keeps it; of the rest, a later one gets "_2", "_3" and so on. */
+void column_names_assign(Schema *schema, NameRule rule);

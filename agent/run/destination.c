@@ -1,0 +1,143 @@
+#include "agent/run/destination.h"
+
+#include "agent/database/selection.h"
+#include "agent/run/column_names.h"
+#include "agent/run/layout.h"
+#include "agent/run/password.h"
+
+static HiveTarget *open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error)
+{
+    g_autofree char *password = NULL;
+    if (!password_read(&site->hive->login, site, &password, error))
+        return NULL;
+    return hive_target_open(job, site, password, cancel, error);
+}
+
+static char *table_folder(const Job *job, GError **error)
+{
+    g_autofree char *table = selection_table_name(job);
+    if (strchr(table, '/') || table[0] == '.') {
+        fail(error, ERROR_FATAL, "'%s' cannot name a folder in 'warehouse-dir'\nhint: give the job a 'target-dir'",
+             table);
+        return NULL;
+    }
+    const bool is_url = g_uri_peek_scheme(job->warehouse_dir) != NULL;
+    g_autofree char *name = is_url ? g_uri_escape_string(table, NULL, true) : g_strdup(table);
+    return g_build_path("/", job->warehouse_dir, name, NULL);
+}
+
+static Location *find_folder(const Job *job, const Site *site, HiveTarget *hive, GError **error)
+{
+    g_autofree char *folder = job->target_dir      ? g_strdup(job->target_dir)
+                              : job->warehouse_dir ? table_folder(job, error)
+                                                   : hive_target_folder(hive, error);
+    return folder ? location_open(folder, site, error) : NULL;
+}
+
+Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
+{
+    g_autoptr(Destination) self = g_new0(Destination, 1);
+    self->job = job;
+    if (job->hive_table && !(self->hive = open_hive(job, site, cancel, error)))
+        return NULL;
+    self->location = find_folder(job, site, self->hive, error);
+    if (!self->location)
+        return NULL;
+    report->target = g_strdup(self->location->url);
+    self->publisher = publisher_lock(self->location, error);
+    self->state = self->publisher ? publisher_recover(self->publisher, error) : NULL;
+    return self->state ? g_steal_pointer(&self) : NULL;
+}
+
+static PublishMode publish_mode(const Job *job)
+{
+    return job->append ? PUBLISH_APPEND : job->delete_target ? PUBLISH_REPLACE : PUBLISH_CREATE;
+}
+
+static bool own_run_is_unsettled(const Destination *self)
+{
+    return self->state->head_is_unsettled && g_str_equal(self->state->head->job, self->job->name);
+}
+
+bool destination_awaits_resume(const Destination *self)
+{
+    return publish_mode(self->job) == PUBLISH_CREATE && own_run_is_unsettled(self);
+}
+
+static void report_commit(Report *report, const Record *record)
+{
+    report->published = true;
+    report->rows = record->rows;
+    report->files = record->files->len;
+    for (unsigned i = 0; i < record->files->len; i++)
+        report->bytes += ((const StagedFile *)record->files->pdata[i])->length;
+}
+
+static bool declare_and_settle(Destination *self, Report *report, GError **error)
+{
+    if (self->hive) {
+        if (!hive_target_declare(self->hive, error))
+            return false;
+        report->hive_table = g_strdup(self->job->hive_table);
+    }
+    return publisher_settle(self->publisher, error);
+}
+
+bool destination_resume(Destination *self, Report *report, GError **error)
+{
+    const Record *head = self->state->head;
+    report_commit(report, head);
+    report_note(report, "finished an earlier run that stopped after its commit; the source was not read again");
+    return (!self->hive || hive_target_prepare(self->hive, self->location, head->schema, &head->layout, error)) &&
+           declare_and_settle(self, report, error);
+}
+
+bool destination_begin(Destination *self, Report *report, GError **error)
+{
+    if (self->job->append && own_run_is_unsettled(self))
+        report_note(report,
+                    "an earlier run stopped after it had appended %" G_GUINT64_FORMAT
+                    " rows; they stay, and this run appends its own",
+                    self->state->head->rows);
+    return publisher_begin(self->publisher, publish_mode(self->job), error);
+}
+
+bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)
+{
+    if (!layout_choose(self->job, self->hive, self->state, out_layout, error))
+        return false;
+    const NameRule format_rule = format_get(out_layout->format)->needs_plain_names ? NAMES_PLAIN : NAMES_AS_SOURCE;
+    column_names_assign(schema, self->hive ? NAMES_PLAIN_LOWER : format_rule);
+
+    if (self->job->append && !layout_check_append(self->state, schema, out_layout, error)) {
+        g_prefix_error(error, "cannot append to %s: ", self->location->url);
+        return false;
+    }
+    return !self->hive || hive_target_prepare(self->hive, self->location, schema, out_layout, error);
+}
+
+bool destination_publish(Destination *self, Record *record, Report *report, GError **error)
+{
+    /* Sqoop writes a file even for an empty range, but frequent appends would pile those up. */
+    for (unsigned i = record->files->len; i-- > 0;) {
+        const StagedFile *file = record->files->pdata[i];
+        record->rows += file->rows;
+        if (self->job->append && file->rows == 0)
+            g_ptr_array_remove_index(record->files, i);
+    }
+    if (!publisher_commit(self->publisher, record, error))
+        return false;
+    report_commit(report, record);
+    if (publisher_finish(self->publisher, error) && declare_and_settle(self, report, error))
+        return true;
+    g_prefix_error(error, "the rows are committed, and the next run will finish the rest: ");
+    return false;
+}
+
+void destination_free(Destination *self)
+{
+    g_clear_pointer(&self->hive, hive_target_free);
+    g_clear_pointer(&self->publisher, publisher_free);
+    g_clear_pointer(&self->location, location_free);
+    g_free(self);
+}

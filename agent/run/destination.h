@@ -1,0 +1,33 @@
+#pragma once
+#include "agent/run/hive_target.h"
+#include "agent/run/publish/publisher.h"
+#include "agent/run/report.h"
+
+/* Where an import lands: a locked folder, and perhaps a Hive table on it. */
+typedef struct {
+    const Job *job;
+    Location *location;
+    Publisher *publisher;
+    const TargetState *state;
+    HiveTarget *hive; /* NULL without `hive-table`. */
+} Destination;
+
+/* Finds the folder, locks it, and finishes what an earlier run committed. The arguments must outlive the result. */
+Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error);
+
+/* Whether the job can run only once, and an earlier run of it stopped after its commit. */
+bool destination_awaits_resume(const Destination *self);
+/* Does what that run still owed, and reports its rows. */
+bool destination_resume(Destination *self, Report *report, GError **error);
+
+/* Refuses a folder that the job may not write, before the source is touched. */
+bool destination_begin(Destination *self, Report *report, GError **error);
+
+/* Picks the layout, names the columns of `schema` for it, and refuses what the folder or Hive could not take. */
+bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error);
+
+/* Commits the record's staged files, moves them into view and declares the table. */
+bool destination_publish(Destination *self, Record *record, Report *report, GError **error);
+
+void destination_free(Destination *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_free)

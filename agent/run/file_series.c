@@ -1,0 +1,63 @@
+#include "agent/run/file_series.h"
+
+#define ROLL_OVER_BYTES UINT64_C(1000000000)
+
+typedef struct {
+    Writer base;
+    const Task *task;
+    Publisher *publisher;
+    Cancel *cancel;
+    GPtrArray *files;
+    StagedFile *file;
+    Writer *writer; /* Of `file`; NULL between files. */
+} FileSeries;
+
+static bool open_file(FileSeries *self, GError **error)
+{
+    const Task *task = self->task;
+    self->file = g_new0(StagedFile, 1);
+    g_ptr_array_add(self->files, self->file);
+    Sink *sink = publisher_stage(self->publisher, task->index, self->file, self->cancel, error);
+    if (sink)
+        self->writer = format_get(task->output.layout.format)->open_writer(sink, task->schema, &task->output, error);
+    return self->writer != NULL;
+}
+
+static bool close_file(FileSeries *self, GError **error)
+{
+    g_autoptr(Writer) writer = g_steal_pointer(&self->writer);
+    return writer_commit(writer, error);
+}
+
+static bool series_write(Writer *writer, const Batch *batch, GError **error)
+{
+    FileSeries *self = (FileSeries *)writer;
+    if ((!self->writer && !open_file(self, error)) || !writer_write(self->writer, batch, error))
+        return false;
+    self->file->rows += batch->row_count;
+    return self->file->length < ROLL_OVER_BYTES || close_file(self, error);
+}
+
+static bool series_commit(Writer *writer, GError **error)
+{
+    FileSeries *self = (FileSeries *)writer;
+    if (self->files->len == 0 && !open_file(self, error))
+        return false;
+    return !self->writer || close_file(self, error);
+}
+
+static void series_destroy(Writer *writer)
+{
+    FileSeries *self = (FileSeries *)writer;
+    g_clear_pointer(&self->writer, writer_free);
+    g_free(self);
+}
+
+Writer *file_series_new(const Task *task, Publisher *publisher, Cancel *cancel, GPtrArray *files)
+{
+    static const WriterDriver driver = {.write = series_write, .commit = series_commit, .destroy = series_destroy};
+    FileSeries *self = g_new(FileSeries, 1);
+    *self =
+        (FileSeries){.base.driver = &driver, .task = task, .publisher = publisher, .cancel = cancel, .files = files};
+    return &self->base;
+}

@@ -1,0 +1,110 @@
+#include "agent/run/layout.h"
+
+#define APPEND_HINT "\nhint: change the job to match, write to another folder, or reload with 'delete-target: true'"
+
+static Codec codec_of_file(FormatId id, const char *name)
+{
+    const Format *format = format_get(id);
+    for (const Codec *codec = format->codecs; *codec; codec++) {
+        const char *extension = format->extension(*codec);
+        if (*extension && g_str_has_suffix(name, extension))
+            return *codec;
+    }
+    return format->codecs[0];
+}
+
+/* Its format is unset if the target holds nothing. With no record, only a file's name tells. */
+static FileLayout layout_of_target(const TargetState *target)
+{
+    if (target->head)
+        return target->head->layout;
+    if (!target->data_file)
+        return (FileLayout){0};
+    const FormatId format = format_of_file(target->data_file);
+    return (FileLayout){.format = format, .codec = codec_of_file(format, target->data_file)};
+}
+
+bool layout_choose(const Job *job, const HiveTarget *hive, const TargetState *target, FileLayout *out_layout,
+                   GError **error)
+{
+    const FileLayout existing = layout_of_target(target);
+    const bool joins_recorded_files = job->append && target->head && target->data_file;
+    FileLayout layout = {.format = existing.format, .text = text_style_default(hive != NULL)};
+    if (joins_recorded_files) {
+        layout.int96_timestamps = existing.int96_timestamps;
+        if (existing.format == FORMAT_TEXT && (existing.text.for_hive || !hive))
+            layout.text = existing.text;
+    }
+    if (hive) {
+        hive_target_existing_layout(hive, &layout);
+        layout.int96_timestamps |= hive_target_needs_int96(hive);
+    }
+
+    if (job->format)
+        layout.format = job->format;
+    else if (job->text)
+        layout.format = FORMAT_TEXT;
+    else if (!layout.format)
+        layout.format = hive ? FORMAT_PARQUET : FORMAT_TEXT;
+    const Codec usual = layout.format == existing.format ? existing.codec : format_get(layout.format)->codecs[0];
+    layout.codec = job->compression ? job->compression : usual;
+    job_apply_text_settings(job, &layout.text);
+
+    *out_layout = layout;
+    return format_check_codec(layout.format, layout.codec, error) &&
+           (layout.format != FORMAT_TEXT || text_style_check(&layout.text, error));
+}
+
+static bool text_reads_alike(const TextStyle *a, const TextStyle *b)
+{
+    return a->field_delimiter == b->field_delimiter && a->line_delimiter == b->line_delimiter &&
+           a->enclose == b->enclose && a->escape == b->escape && a->header == b->header && a->for_hive == b->for_hive &&
+           (a->quoting == QUOTING_NONE) == (b->quoting == QUOTING_NONE) &&
+           g_str_equal(a->null_string, b->null_string) && g_str_equal(a->null_non_string, b->null_non_string);
+}
+
+static char *describe_field(const Schema *schema, size_t index)
+{
+    if (index >= schema->count)
+        return g_strdup("absent");
+    g_autofree char *type = type_to_string(schema->fields[index].type);
+    return g_strdup_printf("'%s' %s", schema->fields[index].name, type);
+}
+
+static bool check_same_columns(const Schema *existing, const Schema *schema, GError **error)
+{
+    for (size_t i = 0; i < MAX(existing->count, schema->count); i++) {
+        g_autofree char *there = describe_field(existing, i);
+        g_autofree char *here = describe_field(schema, i);
+        if (!g_str_equal(there, here))
+            return fail(error, ERROR_FATAL, "column %zu is %s in its files, but %s in the source" APPEND_HINT, i + 1,
+                        there, here);
+    }
+    return true;
+}
+
+static bool has_timestamp(const Schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (type_is_timestamp(schema->fields[i].type))
+            return true;
+    return false;
+}
+
+bool layout_check_append(const TargetState *target, const Schema *schema, const FileLayout *layout, GError **error)
+{
+    if (!target->data_file)
+        return true;
+    const FileLayout existing = layout_of_target(target);
+    if (existing.format != layout->format)
+        return fail(error, ERROR_FATAL, "it holds %s files, and this job writes %s" APPEND_HINT,
+                    format_get(existing.format)->name, format_get(layout->format)->name);
+    if (!target->head)
+        return true;
+    if (layout->format == FORMAT_TEXT && !text_reads_alike(&existing.text, &layout->text))
+        return fail(error, ERROR_FATAL, "its text has other delimiters, quoting or NULL markers" APPEND_HINT);
+    if (layout->format == FORMAT_PARQUET && existing.int96_timestamps != layout->int96_timestamps &&
+        has_timestamp(schema))
+        return fail(error, ERROR_FATAL, "its files hold INT64 timestamps, which this Hive cannot read" APPEND_HINT);
+    return check_same_columns(target->head->schema, schema, error);
+}

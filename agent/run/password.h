@@ -1,0 +1,5 @@
+#pragma once
+#include "agent/job/site.h"
+
+/* Gets a login's password, from any file system if it is in a file. `*out_password` is NULL if it names none. */
+bool password_read(const Login *login, const Site *site, char **out_password, GError **error);

@@ -1,0 +1,29 @@
+#include "agent/run/report.h"
+
+Report *report_new(const char *job)
+{
+    Report *self = g_new0(Report, 1);
+    self->job = g_strdup(job);
+    self->notes = g_ptr_array_new_with_free_func(g_free);
+    return self;
+}
+
+void report_note(Report *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(self->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(self->notes, g_steal_pointer(&note));
+}
+
+void report_free(Report *self)
+{
+    g_free(self->job);
+    g_free(self->target);
+    g_free(self->hive_table);
+    g_ptr_array_unref(self->notes);
+    g_clear_error(&self->error);
+    g_free(self);
+}

@@ -1,0 +1,24 @@
+#pragma once
+#include "formats/error.h"
+
+#include <stdint.h>
+
+/* What became of one job. schemas/report.schema.json describes its JSON. */
+typedef struct {
+    char *job;
+    char *target;         /* NULL until it is known. */
+    char *hive_table;     /* Set once the table is declared. */
+    const char *snapshot; /* "shared" or "per-connection"; NULL if nothing was read. */
+    uint64_t rows;
+    uint64_t bytes;
+    unsigned files;
+    double seconds;
+    bool published;   /* The commit happened, even if a later step failed. */
+    GPtrArray *notes; /* Of strings: what the user should know, though the job went on. */
+    GError *error;    /* NULL if the job is done. */
+} Report;
+
+Report *report_new(const char *job);
+G_GNUC_PRINTF(2, 3) void report_note(Report *self, const char *format, ...);
+void report_free(Report *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

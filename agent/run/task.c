@@ -1,0 +1,61 @@
+#include "agent/run/task.h"
+
+#include "agent/run/file_series.h"
+#include "formats/value/print.h"
+
+static char *describe_row(const Task *task, const Batch *batch, size_t row)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *const *name = task->key_columns; *name; name++) {
+        const int index = schema_find(task->schema, *name);
+        if (index < 0 || !column_is_valid(&batch->columns[index], row))
+            continue;
+        g_autofree char *value = column_value_to_string(&batch->columns[index], row);
+        g_string_append_printf(text, "%s%s = %s", text->len ? " and " : ", row with ", *name, value);
+    }
+    return g_string_free(text, false);
+}
+
+static bool refuse_rejects(const Task *task, const Batch *batch, GError **error)
+{
+    if (batch->rejects->len == 0)
+        return true;
+    const Reject *reject = &g_array_index(batch->rejects, Reject, 0);
+    const Field *field = &task->schema->fields[reject->column];
+    g_autofree char *row = describe_row(task, batch, reject->row);
+    g_autofree char *type = type_to_string(field->type);
+    return fail(error, ERROR_FATAL,
+                "column '%s'%s: '%s' cannot be kept as %s\n"
+                "hint: correct the value, leave the row out with 'where', or cast the column in a 'query'",
+                field->source_name, row, reject->value, type);
+}
+
+static bool copy_range(const Task *task, Reader *reader, Batch *batch, Writer *writer, Cancel *cancel, GError **error)
+{
+    while (cancel_check(cancel, error) && reader_read(reader, batch, error)) {
+        if (batch->row_count == 0)
+            return true;
+        if (!refuse_rejects(task, batch, error) || !writer_write(writer, batch, error))
+            return false;
+    }
+    return false;
+}
+
+bool task_run(const Task *self, Connection *connection, Publisher *publisher, Cancel *cancel, TaskResult *out_result,
+              GError **error)
+{
+    *out_result = (TaskResult){0};
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)staged_file_free);
+    g_autoptr(Writer) writer = file_series_new(self, publisher, cancel, files);
+    g_autoptr(Batch) batch = batch_new(self->schema);
+    for (const char *const *select = self->selects; *select; select++) {
+        g_autoptr(Reader) reader = connection_read(connection, *select, self->schema, error);
+        if (!reader || !copy_range(self, reader, batch, writer, cancel, error))
+            return false;
+    }
+    out_result->connection_is_idle = true;
+    if (!writer_commit(writer, error))
+        return false;
+    out_result->files = g_steal_pointer(&files);
+    return true;
+}
