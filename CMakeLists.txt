@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(agent VERSION 0.1.0 LANGUAGES C)
 
 option(AGENT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(AGENT_TESTS "Build the unit tests and benchmark helpers, and treat warnings as errors" OFF)
+option(AGENT_TESTS "Build the unit tests, and treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -52,6 +52,9 @@ add_folder(agent/run database storage hive)
 file(GLOB cli_sources CONFIGURE_DEPENDS agent/cli/*.c)
 add_executable(agent ${cli_sources})
 target_link_libraries(agent PRIVATE run)
+
+add_executable(drain EXCLUDE_FROM_ALL tests/bench/drain.c)
+target_link_libraries(drain PRIVATE PkgConfig::glib-2.0 PkgConfig::libpq PkgConfig::libmariadb)
 
 if(AGENT_TESTS)
     add_subdirectory(tests)

@@ -9,7 +9,8 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parents[3]
-PROGRAM = Path(os.environ.get("AGENT", ROOT / "build/bin/agent"))
+PROGRAM = Path(os.environ.get("AGENT", ROOT / "build/sanitized/bin/agent"))
+OPTIMISED_PROGRAM = Path(os.environ.get("AGENT_OPTIMISED", ROOT / "build/bin/agent"))
 SANITIZER_EXIT = 99
 
 
@@ -51,7 +52,7 @@ class Agent:
     def site(self, **settings):
         return self.write("agent.yaml", settings)
 
-    def start(self, *args, env=None):
+    def start(self, *args, env=None, program=(PROGRAM,)):
         environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith(("AGENT_", "HADOOP_"))},
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
@@ -63,7 +64,7 @@ class Agent:
             **(env or {}),
         }
         pipe = subprocess.PIPE
-        command = [PROGRAM, *map(str, args)]
+        command = [*program, *map(str, args)]
         return subprocess.Popen(
             command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True
         )
@@ -90,3 +91,10 @@ class Agent:
 
     def run(self, *jobs, expect=0, env=None):
         return self.wait(self.start_run(*jobs, env=env), expect)
+
+    def run_measured(self, job, expect=0):
+        """Runs a job without sanitizers. Returns the result and the peak resident memory in MB."""
+        peak = self.folder / "peak-memory"
+        timed = ("/usr/bin/time", "--quiet", "--format=%M", f"--output={peak}", OPTIMISED_PROGRAM)
+        result = self.wait(self.start("run", "--json", self.write("job.yaml", job), program=timed), expect)
+        return result, int(peak.read_text()) * 1024 / 1e6

@@ -1,0 +1,38 @@
+"""Times one command, and takes medians."""
+
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+TICKS_PER_SECOND = 100
+
+
+@dataclass
+class Cost:
+    wall_seconds: float
+    cpu_seconds: float
+    machine_cpu_seconds: float
+    peak_megabytes: float
+
+
+def machine_cpu_seconds() -> float:
+    user, nice, system, _idle, _waiting, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + irq + soft_irq) / TICKS_PER_SECOND
+
+
+def measure(command: list[str]) -> tuple[Cost, str]:
+    """Also returns what it printed. GNU time is the parent, since a child of Python starts with Python's peak."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        timed = ["/usr/bin/time", "--format=%U %S %M", f"--output={usage.name}", *command]
+        machine_before, start = machine_cpu_seconds(), time.perf_counter()
+        output = subprocess.run(timed, check=True, stdout=subprocess.PIPE, text=True).stdout
+        wall, machine = time.perf_counter() - start, machine_cpu_seconds() - machine_before
+        user, system, peak_kibibytes = map(float, usage.read().split())
+    return Cost(wall, user + system, machine, peak_kibibytes * 1024 / 1e6), output
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(*(statistics.median(values) for values in zip(*map(astuple, costs), strict=True)))
