@@ -1,0 +1,74 @@
+#include "agent/hive/ddl.h"
+
+char *hive_type_name(Type type, FormatId format)
+{
+    const Format *file_format = format_get(format);
+    const Type stored = file_format->type_in_file ? file_format->type_in_file(type) : type;
+    if (stored.id == TYPE_TIME)
+        return g_strdup("string");
+    return type_is_timestamp(stored) ? g_strdup("timestamp") : type_to_string(stored);
+}
+
+char *hive_ddl_create_database(const HiveName *name)
+{
+    GString *sql = g_string_new("CREATE DATABASE IF NOT EXISTS ");
+    hive_append_identifier(sql, name->database);
+    return g_string_free(sql, false);
+}
+
+static void append_columns(GString *sql, const HiveFiles *files)
+{
+    for (size_t i = 0; i < files->schema->count; i++) {
+        const Field *field = &files->schema->fields[i];
+        g_autofree char *type = hive_type_name(field->type, files->layout->format);
+        g_string_append(sql, i ? ", " : " (");
+        hive_append_identifier(sql, field->name);
+        g_string_append_printf(sql, " %s", type);
+    }
+    g_string_append_c(sql, ')');
+}
+
+static void append_delimiter(GString *sql, const char *clause, char delimiter)
+{
+    g_string_append(sql, clause);
+    /* Hive takes a delimiter that looks like a number for a byte's value. */
+    if (g_ascii_isdigit(delimiter))
+        g_string_append_printf(sql, "'%d'", delimiter);
+    else
+        hive_append_string(sql, (char[]){delimiter, '\0'});
+}
+
+static void append_text_format(GString *sql, const TextStyle *style)
+{
+    append_delimiter(sql, " ROW FORMAT DELIMITED FIELDS TERMINATED BY ", style->field_delimiter);
+    if (style->escape)
+        append_delimiter(sql, " ESCAPED BY ", style->escape);
+    g_string_append(sql, " NULL DEFINED AS ");
+    hive_append_string(sql, style->null_string);
+    g_string_append(sql, " STORED AS TEXTFILE");
+}
+
+char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
+{
+    const FileLayout *layout = files->layout;
+    GString *sql = g_string_new("CREATE EXTERNAL TABLE ");
+    hive_append_name(sql, name);
+    append_columns(sql, files);
+    if (layout->format == FORMAT_TEXT)
+        append_text_format(sql, &layout->text);
+    else
+        g_string_append(sql, layout->format == FORMAT_AVRO ? " STORED AS AVRO" : " STORED AS PARQUET");
+    g_string_append(sql, " LOCATION ");
+    hive_append_string(sql, files->folder);
+    if (layout->format == FORMAT_TEXT && layout->text.header)
+        g_string_append(sql, " TBLPROPERTIES ('skip.header.line.count'='1')");
+    return g_string_free(sql, false);
+}
+
+char *hive_ddl_reset_statistics(const HiveName *name)
+{
+    GString *sql = g_string_new("ALTER TABLE ");
+    hive_append_name(sql, name);
+    g_string_append(sql, " UPDATE STATISTICS SET ('numRows'='-1')");
+    return g_string_free(sql, false);
+}

@@ -1,0 +1,243 @@
+#include "agent/hive/fit.h"
+
+#include "agent/hive/folder.h"
+
+#define OTHER_TABLE_HINT "\nhint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT"
+
+bool hive_check_text_style(const TextStyle *style, GError **error)
+{
+    if (style->enclose || style->quoting == QUOTING_ALL)
+        return fail(error, ERROR_FATAL,
+                    "Hive does not read quoted text: the quotes would become part of the values\n"
+                    "hint: take 'enclose' and 'quoting' out of 'text'; delimiters in values are escaped instead");
+    if (style->line_delimiter != '\n')
+        return fail(error, ERROR_FATAL,
+                    "Hive reads only lines that end in \\n\nhint: take 'line-delimiter' out of 'text'");
+    if (!g_str_equal(style->null_string, style->null_non_string))
+        return fail(error, ERROR_FATAL,
+                    "a Hive table has one NULL marker, but 'null-string' is '%s' and 'null-non-string' is '%s'\n"
+                    "hint: give both the same value, or leave both out",
+                    style->null_string, style->null_non_string);
+    return true;
+}
+
+static bool check_codec(const HiveServer *server, const FileLayout *layout, GError **error)
+{
+    if (layout->codec != CODEC_ZSTD)
+        return true;
+    if (layout->format == FORMAT_TEXT)
+        return fail(error, ERROR_FATAL,
+                    "Hive reads zstd text only with Hadoop's native libraries, which it may lack\n"
+                    "hint: use 'compression: gzip', or 'format: parquet'");
+    return server->major_version >= 4 ||
+           fail(error, ERROR_FATAL, "Hive %u at %s cannot read zstd files\nhint: use 'compression: snappy'",
+                server->major_version, server->address);
+}
+
+static bool check_folder(const HiveServer *server, const char *folder, GError **error)
+{
+    if (hive_folder_is_local(folder) && !server->is_this_host)
+        return fail(error, ERROR_FATAL,
+                    "Hive at %s runs on another host, and cannot see %s on this one's disk\n"
+                    "hint: set 'filesystem' in the site file, or give 'target-dir' as a webhdfs:// URL",
+                    server->address, folder);
+    return true;
+}
+
+static bool check_names(const Schema *schema, GError **error)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (!hive_is_plain_name(schema->fields[i].name))
+            return fail(error, ERROR_FATAL, "'%s' cannot name a Hive column\nhint: rename it with AS in a 'query'",
+                        schema->fields[i].name);
+    return true;
+}
+
+bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error)
+{
+    return (files->layout->format != FORMAT_TEXT || hive_check_text_style(&files->layout->text, error)) &&
+           check_codec(server, files->layout, error) && check_folder(server, files->folder, error) &&
+           check_names(files->schema, error);
+}
+
+static bool property_is(const HiveTable *table, const char *key, const char *value)
+{
+    const char *actual = hive_table_property(table, key);
+    return actual && g_ascii_strcasecmp(actual, value) == 0;
+}
+
+/* NULL for a table that is just a folder of files. */
+static const char *special_kind(const HiveTable *table)
+{
+    if (!g_str_has_suffix(table->kind, "_TABLE"))
+        return "a view";
+    if (property_is(table, "transactional", "true"))
+        return "transactional";
+    if (table->partitioned)
+        return "partitioned";
+    if (table->bucketed)
+        return "bucketed";
+    if (table->stored_in_subfolders)
+        return "skewed into folders";
+    return hive_table_property(table, "storage_handler") ? "kept by a storage handler" : NULL;
+}
+
+static FormatId table_format(const HiveTable *table)
+{
+    static const struct {
+        FormatId format;
+        const char *serde;
+        const char *input_format;
+    } known[] = {
+        {FORMAT_TEXT, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe", "org.apache.hadoop.mapred.TextInputFormat"},
+        {FORMAT_AVRO, "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+         "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat"},
+        {FORMAT_PARQUET, "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+         "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (g_str_equal(table->serde, known[i].serde) && g_str_equal(table->input_format, known[i].input_format))
+            return known[i].format;
+    return FORMAT_UNSET;
+}
+
+/* Properties that change what a reader makes of a file, each with the values that do not. */
+static const struct {
+    FormatId format;
+    const char *key;
+    const char *harmless[2];
+} reader_properties[] = {
+    {FORMAT_TEXT, "skip.header.line.count", {"0", "1"}},
+    {FORMAT_TEXT, "skip.footer.line.count", {"0"}},
+    {FORMAT_TEXT, "serialization.encoding", {"UTF-8", "UTF8"}},
+    {FORMAT_TEXT, "hive.serialization.decode.binary.as.base64", {"true"}},
+    {FORMAT_TEXT, "textinputformat.record.delimiter", {"\n"}},
+    {FORMAT_TEXT, "timestamp.formats", {NULL}},
+    {FORMAT_AVRO, "avro.schema.literal", {"none"}},
+    {FORMAT_AVRO, "avro.schema.url", {"none"}},
+};
+
+static bool check_properties(const HiveTable *table, FormatId format, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(reader_properties); i++) {
+        const char *key = reader_properties[i].key;
+        const char *const *harmless = reader_properties[i].harmless;
+        if (reader_properties[i].format != format || !hive_table_property(table, key) ||
+            (harmless[0] && property_is(table, key, harmless[0])) ||
+            (harmless[1] && property_is(table, key, harmless[1])))
+            continue;
+        return fail(error, ERROR_FATAL, "its property '%s' changes how files are read" OTHER_TABLE_HINT, key);
+    }
+    return true;
+}
+
+/* As LazySimpleSerDe takes it: a number is a byte's value, and of other text only the first character counts. */
+static bool read_delimiter(const char *value, const char *what, char *out_delimiter, GError **error)
+{
+    int64_t byte = 0;
+    if (!g_ascii_string_to_signed(value, 10, INT8_MIN, INT8_MAX, &byte, NULL))
+        byte = (unsigned char)value[0];
+    *out_delimiter = (char)byte;
+    return (byte > 0 && byte <= INT8_MAX) ||
+           fail(error, ERROR_FATAL, "its %s is not an ASCII character that we can write" OTHER_TABLE_HINT, what);
+}
+
+static bool read_text_style(const HiveTable *table, TextStyle *style, GError **error)
+{
+    const char *delimiter = hive_table_property(table, "field.delim");
+    if (!delimiter)
+        delimiter = hive_table_property(table, "serialization.format");
+    const char *escape = hive_table_property(table, "escape.delim");
+    const char *marker = hive_table_property(table, "serialization.null.format");
+
+    *style = text_style_default(true);
+    style->escape = '\0';
+    style->header = property_is(table, "skip.header.line.count", "1");
+    if (marker && g_strlcpy(style->null_string, marker, TEXT_MARKER_SIZE) >= TEXT_MARKER_SIZE)
+        return fail(error, ERROR_FATAL, "its NULL marker is over %d bytes" OTHER_TABLE_HINT, TEXT_MARKER_SIZE - 1);
+    memcpy(style->null_non_string, style->null_string, TEXT_MARKER_SIZE);
+    return (!delimiter || read_delimiter(delimiter, "field delimiter", &style->field_delimiter, error)) &&
+           (!escape || read_delimiter(escape, "escape", &style->escape, error));
+}
+
+bool hive_table_layout(const HiveTable *table, FileLayout *layout, GError **error)
+{
+    const char *kind = special_kind(table);
+    if (kind)
+        return fail(error, ERROR_FATAL, "it is %s" OTHER_TABLE_HINT, kind);
+    layout->format = table_format(table);
+    if (!layout->format)
+        return fail(error, ERROR_FATAL, "it is read by %s and %s, not as plain text, Avro or Parquet" OTHER_TABLE_HINT,
+                    table->input_format, table->serde);
+    return check_properties(table, layout->format, error) &&
+           (layout->format != FORMAT_TEXT || read_text_style(table, &layout->text, error));
+}
+
+static bool check_same_text(const char *key, const char *in_table, const char *in_job, GError **error)
+{
+    if (g_str_equal(in_table, in_job))
+        return true;
+    g_autofree char *theirs = g_strescape(in_table, "\\");
+    g_autofree char *ours = g_strescape(in_job, "\\");
+    return fail(error, ERROR_FATAL,
+                "its %s is '%s', and the job's is '%s'\nhint: take '%s' out of 'text' to follow the table", key, theirs,
+                ours, key);
+}
+
+static bool check_same_style(const TextStyle *table, const TextStyle *job, GError **error)
+{
+    return check_same_text("field-delimiter", (char[]){table->field_delimiter, '\0'},
+                           (char[]){job->field_delimiter, '\0'}, error) &&
+           check_same_text("escape", (char[]){table->escape, '\0'}, (char[]){job->escape, '\0'}, error) &&
+           check_same_text("null-string", table->null_string, job->null_string, error) &&
+           check_same_text("header", table->header ? "true" : "false", job->header ? "true" : "false", error);
+}
+
+static char *table_column(const HiveTable *table, size_t index)
+{
+    if (index >= table->column_names->len)
+        return g_strdup("absent");
+    return g_strdup_printf("'%s' %s", (char *)table->column_names->pdata[index],
+                           (char *)table->column_types->pdata[index]);
+}
+
+static char *file_column(const HiveFiles *files, size_t index)
+{
+    if (index >= files->schema->count)
+        return g_strdup("absent");
+    g_autofree char *type = hive_type_name(files->schema->fields[index].type, files->layout->format);
+    return g_strdup_printf("'%s' %s", files->schema->fields[index].name, type);
+}
+
+static bool check_same_columns(const HiveTable *table, const HiveFiles *files, GError **error)
+{
+    for (size_t i = 0; i < MAX(table->column_names->len, files->schema->count); i++) {
+        g_autofree char *theirs = table_column(table, i);
+        g_autofree char *ours = file_column(files, i);
+        if (!g_str_equal(theirs, ours))
+            return fail(error, ERROR_FATAL,
+                        "column %zu is %s in the table, but %s in the source\n"
+                        "hint: make them agree with 'columns', a 'query' or ALTER TABLE, or name a new 'hive-table'",
+                        i + 1, theirs, ours);
+    }
+    return true;
+}
+
+bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GError **error)
+{
+    FileLayout layout = {0};
+    if (!hive_table_layout(table, &layout, error))
+        return false;
+    if (!hive_folder_equal(table->location, files->folder))
+        return fail(error, ERROR_FATAL,
+                    "its folder is %s, and the job writes to %s\n"
+                    "hint: leave out 'target-dir' and 'warehouse-dir' to follow the table, or name a new 'hive-table'",
+                    table->location, files->folder);
+    if (layout.format != files->layout->format)
+        return fail(error, ERROR_FATAL,
+                    "it holds %s, and the job writes %s\n"
+                    "hint: leave out 'format' and 'text' to follow the table, or name a new 'hive-table'",
+                    format_get(layout.format)->name, format_get(files->layout->format)->name);
+    return (layout.format != FORMAT_TEXT || check_same_style(&layout.text, &files->layout->text, error)) &&
+           check_same_columns(table, files, error);
+}

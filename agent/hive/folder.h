@@ -1,0 +1,17 @@
+#pragma once
+#include "formats/error.h"
+
+/* Folders are named by Hadoop's URLs, in which every character of the path stands for itself. */
+
+/* Whether `url` has a scheme and an absolute path. */
+bool hive_folder_is_url(const char *url);
+bool hive_folder_is_local(const char *url);
+
+/* The path alone, inside `url`. */
+const char *hive_folder_path(const char *url);
+
+/* Sees through the ways to spell one folder: letter case in the host, HDFS's default port, spare slashes. */
+bool hive_folder_equal(const char *a, const char *b);
+
+/* As a job would spell it, with the path percent-encoded. */
+char *hive_folder_to_uri(const char *url);

@@ -1,0 +1,34 @@
+#pragma once
+#include "agent/hive/transport.h"
+
+/* A session on a HiveServer2, for one thread. Errors name the server. */
+typedef struct HiveSession HiveSession;
+
+typedef struct {
+    char *address; /* HOST:PORT, for messages. */
+    unsigned major_version;
+    bool is_this_host;
+} HiveServer;
+
+/* `cancel` may be NULL. The URL's database is not selected, so it need not exist. */
+HiveSession *hive_session_open(const HiveLogin *login, Cancel *cancel, GError **error);
+
+const HiveServer *hive_session_server(const HiveSession *self);
+void hive_session_set_cancel(HiveSession *self, Cancel *cancel);
+
+/* Runs one statement to its end. A missing table or database is ERROR_NOT_FOUND, and a lost connection is
+ * ERROR_OUTCOME_UNKNOWN. After any transient error, open a new session. */
+bool hive_session_execute(HiveSession *self, const char *sql, GError **error);
+
+/* Runs a statement that changes nothing and yields only strings. Returns its rows, each a GStrv in which NULL is "".
+ * `settings` is NULL, or keys and values in turn up to a NULL, which hold for this statement. */
+GPtrArray *hive_session_query(HiveSession *self, const char *sql, const char *const *settings, GError **error);
+
+#define HIVE_NO_SUCH_TABLE 10001
+#define HIVE_NO_SUCH_DATABASE 10072
+
+/* Hive's own number for the last error that it reported. */
+int hive_session_error_number(const HiveSession *self);
+
+void hive_session_free(HiveSession *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveSession, hive_session_free)

@@ -1,0 +1,150 @@
+#include "agent/hive/table.h"
+
+#include <jansson.h>
+#include <string.h>
+
+static HiveTable *table_new(void)
+{
+    HiveTable *self = g_new0(HiveTable, 1);
+    self->kind = g_strdup("");
+    self->location = g_strdup("");
+    self->serde = g_strdup("");
+    self->input_format = g_strdup("");
+    self->column_names = g_ptr_array_new_with_free_func(g_free);
+    self->column_types = g_ptr_array_new_with_free_func(g_free);
+    self->properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return self;
+}
+
+static void set_text(char **member, const char *text)
+{
+    g_free(*member);
+    *member = g_strdup(text);
+}
+
+static void add_column(HiveTable *self, const char *name, const char *type)
+{
+    g_ptr_array_add(self->column_names, g_strchomp(g_ascii_strdown(name, -1)));
+    g_ptr_array_add(self->column_types, g_strchomp(g_ascii_strdown(type, -1)));
+}
+
+static HiveTable *finish(HiveTable *self, GError **error)
+{
+    if (*self->kind)
+        return self;
+    hive_table_free(self);
+    g_set_error(error, AGENT_ERROR, ERROR_FATAL, "Hive's description of the table cannot be understood");
+    return NULL;
+}
+
+static const char *json_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static void add_json_properties(HiveTable *self, const json_t *owner)
+{
+    json_t *properties = json_object_get(owner, "parameters");
+    for (void *i = json_object_iter(properties); i; i = json_object_iter_next(properties, i)) {
+        const char *key = json_object_iter_key(i);
+        g_hash_table_insert(self->properties, g_strdup(key), g_strdup(json_text(properties, key)));
+    }
+}
+
+HiveTable *hive_table_from_json(const char *text, GError **error)
+{
+    json_auto_t *root = json_loads(text, JSON_ALLOW_NUL, NULL);
+    const json_t *table = json_object_get(root, "tableInfo");
+    const json_t *storage = json_object_get(table, "sd");
+    const json_t *serde = json_object_get(storage, "serdeInfo");
+    const json_t *columns = json_object_get(root, "columns");
+
+    HiveTable *self = table_new();
+    set_text(&self->kind, json_text(table, "tableType"));
+    set_text(&self->location, json_text(storage, "location"));
+    set_text(&self->input_format, json_text(storage, "inputFormat"));
+    set_text(&self->serde, json_text(serde, "serializationLib"));
+    self->partitioned = json_array_size(json_object_get(table, "partitionKeys")) > 0;
+    self->bucketed = json_integer_value(json_object_get(storage, "numBuckets")) > 0;
+    self->stored_in_subfolders = json_is_true(json_object_get(storage, "storedAsSubDirectories"));
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        add_column(self, json_text(json_array_get(columns, i), "name"), json_text(json_array_get(columns, i), "type"));
+    add_json_properties(self, serde);
+    add_json_properties(self, table);
+    return finish(self, error);
+}
+
+/* Java's escapes are JSON's. Takes off the padding too. */
+static char *unescape(const char *cell)
+{
+    g_autofree char *bare = g_strchomp(g_strdup(cell));
+    g_autofree char *quoted = g_strconcat("\"", bare, "\"", NULL);
+    json_auto_t *value = json_loads(quoted, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    return g_strdup(json_is_string(value) ? json_string_value(value) : bare);
+}
+
+static void read_labelled_row(HiveTable *self, const char *label, const char *cell)
+{
+    g_autofree char *value = g_strchomp(g_strdup(cell));
+    if (g_str_has_prefix(label, "Table Type:"))
+        set_text(&self->kind, value);
+    else if (g_str_has_prefix(label, "Location:"))
+        set_text(&self->location, value);
+    else if (g_str_has_prefix(label, "SerDe Library:"))
+        set_text(&self->serde, value);
+    else if (g_str_has_prefix(label, "InputFormat:"))
+        set_text(&self->input_format, value);
+    else if (g_str_has_prefix(label, "Num Buckets:"))
+        self->bucketed = g_ascii_strtoll(value, NULL, 10) > 0;
+    else if (g_str_has_prefix(label, "Stored As SubDirectories:"))
+        self->stored_in_subfolders = true;
+}
+
+/* The table's parameters come before the SerDe's, and win. */
+static void read_parameter_row(HiveTable *self, char **cells)
+{
+    g_autofree char *key = g_strchomp(g_strdup(cells[1]));
+    if (*key && !g_hash_table_contains(self->properties, key))
+        g_hash_table_insert(self->properties, g_steal_pointer(&key), unescape(cells[2]));
+}
+
+HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error)
+{
+    HiveTable *self = table_new();
+    bool in_details = false;
+    for (unsigned i = 0; i < rows->len; i++) {
+        char **cells = rows->pdata[i];
+        if (g_strv_length(cells) < 3)
+            continue;
+        const bool first_is_blank = !cells[0][strspn(cells[0], " ")];
+        if (g_str_has_prefix(cells[0], "# Partition Information"))
+            self->partitioned = true;
+        else if (g_str_has_prefix(cells[0], "# Detailed Table Information"))
+            in_details = true;
+        else if (in_details && first_is_blank)
+            read_parameter_row(self, cells);
+        else if (in_details)
+            read_labelled_row(self, cells[0], cells[1]);
+        else if (!first_is_blank && cells[0][0] != '#' && *cells[1])
+            add_column(self, cells[0], cells[1]);
+    }
+    return finish(self, error);
+}
+
+const char *hive_table_property(const HiveTable *self, const char *key)
+{
+    return g_hash_table_lookup(self->properties, key);
+}
+
+void hive_table_free(HiveTable *self)
+{
+    g_free(self->kind);
+    g_free(self->location);
+    g_free(self->serde);
+    g_free(self->input_format);
+    g_ptr_array_unref(self->column_names);
+    g_ptr_array_unref(self->column_types);
+    g_hash_table_unref(self->properties);
+    g_free(self);
+}

@@ -1,0 +1,28 @@
+#pragma once
+#include "formats/error.h"
+
+/* What Hive says of a table that exists. No string is NULL; one that Hive did not give is empty. */
+typedef struct {
+    char *kind; /* MANAGED_TABLE, EXTERNAL_TABLE, VIRTUAL_VIEW and so on. */
+    char *location;
+    char *serde;
+    char *input_format;
+    GPtrArray *column_names;
+    GPtrArray *column_types;
+    bool partitioned;
+    bool bucketed;
+    bool stored_in_subfolders;
+    GHashTable *properties; /* The SerDe's, with the table's over them, as readers get them. */
+} HiveTable;
+
+/* Reads the cell that DESCRIBE EXTENDED gives under hive.ddl.output.format=json. */
+HiveTable *hive_table_from_json(const char *text, GError **error);
+
+/* Reads the rows of DESCRIBE FORMATTED, which lose the spaces at the end of a value. */
+HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error);
+
+/* NULL if it is not set. */
+const char *hive_table_property(const HiveTable *self, const char *key);
+
+void hive_table_free(HiveTable *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveTable, hive_table_free)

@@ -1,0 +1,197 @@
+#include "agent/run/hive_target.h"
+
+#include "agent/hive/catalog.h"
+#include "agent/hive/fit.h"
+#include "agent/hive/folder.h"
+#include "agent/net/backoff.h"
+
+/* After a longer import the table may have changed, and a firewall may have silently dropped the connection. */
+#define FRESH_MICROS ((int64_t)30 * G_USEC_PER_SEC)
+#define DECLARE_TRIES 4
+
+struct HiveTarget {
+    HiveUrl *url;
+    char *password;
+    HiveLogin login;
+    HiveName name;
+
+    HiveSession *session;
+    HiveEntry entry;
+    int64_t looked_up_at;
+
+    /* What hive_target_prepare accepted. */
+    char *folder;
+    Schema *schema;
+    FileLayout layout;
+};
+
+static HiveTarget *target_new(const Job *job, const Site *site, GError **error)
+{
+    if (!site->hive || !site->hive->url) {
+        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
+                    "'hive-table' needs a Hive server, and no site file names one\n"
+                    "hint: add  hive: {url: \"jdbc:hive2://HOST:10000\"}  to agent.yaml");
+        return NULL;
+    }
+    g_autoptr(HiveTarget) self = g_new0(HiveTarget, 1);
+    self->url = hive_url_parse(site->hive->url, error);
+    if (!self->url) {
+        g_autofree char *place = site_locate(site, "hive.url");
+        g_prefix_error(error, "%s: ", place);
+        return NULL;
+    }
+    return hive_name_parse(job->hive_table, self->url->database, &self->name, error) ? g_steal_pointer(&self) : NULL;
+}
+
+bool hive_target_check_job(const Job *job, const Site *site, GError **error)
+{
+    g_autoptr(HiveTarget) target = target_new(job, site, error);
+    TextStyle style = text_style_default(true);
+    job_apply_text_settings(job, &style);
+    return target && hive_check_text_style(&style, error);
+}
+
+static bool failed_to(const HiveTarget *self, const char *action, GError **error)
+{
+    g_prefix_error(error, "cannot %s Hive table %s.%s: ", action, self->name.database, self->name.table);
+    return false;
+}
+
+static bool connect_and_look_up(HiveTarget *self, Cancel *cancel, GError **error)
+{
+    g_clear_pointer(&self->session, hive_session_free);
+    g_clear_pointer(&self->entry.table, hive_table_free);
+    self->session = hive_session_open(&self->login, cancel, error);
+    if (!self->session)
+        return false;
+    self->looked_up_at = g_get_monotonic_time();
+    return hive_catalog_look_up(self->session, &self->name, &self->entry, error) || failed_to(self, "look up", error);
+}
+
+static const char *choose_user(const Site *site, const HiveUrl *url)
+{
+    const char *const choices[] = {site->hive->login.username, url->user,
+                                   site->filesystem ? site->filesystem->user : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (choices[i] && *choices[i])
+            return choices[i];
+    return g_get_user_name();
+}
+
+HiveTarget *hive_target_open(const Job *job, const Site *site, const char *password, Cancel *cancel, GError **error)
+{
+    g_autoptr(HiveTarget) self = target_new(job, site, error);
+    if (!self)
+        return NULL;
+    self->password = g_strdup(password ? password : self->url->password);
+    self->login = (HiveLogin){self->url, choose_user(site, self->url), self->password};
+    if (!connect_and_look_up(self, cancel, error))
+        return NULL;
+    if (self->entry.table && !hive_table_layout(self->entry.table, &(FileLayout){0}, error)) {
+        failed_to(self, "write to", error);
+        return NULL;
+    }
+    return g_steal_pointer(&self);
+}
+
+char *hive_target_folder(HiveTarget *self, GError **error)
+{
+    g_autofree char *folder =
+        self->entry.table ? g_strdup(self->entry.table->location)
+                          : hive_catalog_default_folder(self->session, &self->name, self->entry.database_exists, error);
+    if (!folder) {
+        failed_to(self, "place", error);
+        return NULL;
+    }
+    return hive_folder_to_uri(folder);
+}
+
+bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout)
+{
+    return self->entry.table && hive_table_layout(self->entry.table, layout, NULL);
+}
+
+bool hive_target_needs_int96(const HiveTarget *self)
+{
+    return hive_session_server(self->session)->major_version < 4;
+}
+
+static HiveFiles files_of(const HiveTarget *self)
+{
+    return (HiveFiles){self->folder, self->schema, &self->layout};
+}
+
+static bool check_fit(const HiveTarget *self, GError **error)
+{
+    const HiveFiles files = files_of(self);
+    return (hive_check_readable(hive_session_server(self->session), &files, error) &&
+            (!self->entry.table || hive_check_table_fits(self->entry.table, &files, error))) ||
+           failed_to(self, "write to", error);
+}
+
+bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
+                         GError **error)
+{
+    g_assert(!self->schema);
+    self->schema = schema_ref(schema);
+    self->layout = *layout;
+    self->folder = location_hadoop_url(target, error);
+    return self->folder && check_fit(self, error);
+}
+
+/* Takes `sql`. */
+static bool execute(HiveTarget *self, char *sql, const char *action, GError **error)
+{
+    g_autofree char *owned = sql;
+    return hive_session_execute(self->session, owned, error) || failed_to(self, action, error);
+}
+
+/* Hive 2 trusts the statistics of external tables too. */
+static bool answers_from_statistics(const HiveTarget *self)
+{
+    return !g_str_equal(self->entry.table->kind, "EXTERNAL_TABLE") ||
+           hive_session_server(self->session)->major_version < 3;
+}
+
+static bool bring_up_to_date(HiveTarget *self, GError **error)
+{
+    if (self->entry.table)
+        return !answers_from_statistics(self) ||
+               execute(self, hive_ddl_reset_statistics(&self->name), "reset the statistics of", error);
+    const HiveFiles files = files_of(self);
+    return (self->entry.database_exists ||
+            execute(self, hive_ddl_create_database(&self->name), "create the database of", error)) &&
+           execute(self, hive_ddl_create_table(&self->name, &files), "create", error);
+}
+
+static bool declare_afresh(HiveTarget *self, GError **error)
+{
+    return connect_and_look_up(self, NULL, error) && check_fit(self, error) && bring_up_to_date(self, error);
+}
+
+bool hive_target_declare(HiveTarget *self, GError **error)
+{
+    hive_session_set_cancel(self->session, NULL);
+    /* Whatever goes wrong here gets a second look: another job may have just made the database or the table. */
+    if (g_get_monotonic_time() - self->looked_up_at < FRESH_MICROS && bring_up_to_date(self, NULL))
+        return true;
+
+    Backoff backoff = {.max_tries = DECLARE_TRIES};
+    g_autoptr(GError) cause = NULL;
+    while (!declare_afresh(self, &cause))
+        if (!backoff_retry(&backoff, &cause, error))
+            return false;
+    return true;
+}
+
+void hive_target_free(HiveTarget *self)
+{
+    g_clear_pointer(&self->session, hive_session_free);
+    g_clear_pointer(&self->entry.table, hive_table_free);
+    g_clear_pointer(&self->schema, schema_unref);
+    g_clear_pointer(&self->url, hive_url_free);
+    hive_name_release(&self->name);
+    g_free(self->password);
+    g_free(self->folder);
+    g_free(self);
+}
