@@ -37,6 +37,8 @@ typedef struct {
     Codec compression;
     TextSettings *text;
     char *hive_table;
+
+    struct Node *settings; /* Private: the keys as checked, with their places. */
 } Job;
 
 /* Returns "FILE:LINE" of a key such as "source.url", or of the job if the key was left out. */

@@ -4,7 +4,8 @@
 /* Both loaders append a GError to `problems` for each mistake that they find: "FILE:LINE: cause", then a hint.
  * `variables` maps the names given by --set to their values, and comes before the environment. */
 
-/* Reads `path`, or if that is NULL the first that exists of $AGENT_CONFIG, ./agent.yaml and /etc/agent/agent.yaml.
+/* Reads `path`, or if that is NULL $AGENT_CONFIG, or else the first that exists of ./agent.yaml and
+ * /etc/agent/agent.yaml.
  * Returns NULL if it found a mistake. */
 Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems);
 

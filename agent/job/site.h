@@ -12,10 +12,12 @@ typedef struct {
     Login login;
 } HiveSettings;
 
-/* Where the cluster is. With no site file, both members are NULL. */
+/* Where the cluster is. With no site file, `filesystem` and `hive` are NULL. */
 typedef struct {
     FilesystemSettings *filesystem;
     HiveSettings *hive;
+
+    struct Node *settings; /* Private: the keys as checked, with their places. */
 } Site;
 
 /* Returns "FILE:LINE" of a key such as "hive.url". */

@@ -1,0 +1,65 @@
+#include "agent/job/defaults.h"
+
+#include "agent/job/rules.h"
+#include "formats/format.h"
+
+static void merge(Node *mapping, const Node *defaults, const Section *section)
+{
+    /* A login belongs to its server, and must not be sent to another. */
+    if (node_get(mapping, "url") && node_get(defaults, "url"))
+        return;
+    for (unsigned i = 0; i < defaults->children->len; i++) {
+        const Node *fallback = node_child(defaults, i);
+        Node *own = node_get(mapping, fallback->key);
+        if (!own && !rules_exclude(mapping, section, fallback->key))
+            node_add(mapping, fallback->key, node_copy(fallback))->inherited = true;
+        else if (own && !own->invalid && own->kind == NODE_MAPPING)
+            merge(own, fallback, own->option->section);
+    }
+}
+
+static Node *add(Node *job, const char *key, const char *text, guint64 number)
+{
+    Node *node = node_add(job, key, node_new_scalar(text, job));
+    node->option = section_find(&job_section, key);
+    node->number = number;
+    return node;
+}
+
+/* A site's text style or codec is meant for the jobs whose format can use it. */
+static void drop_what_the_format_lacks(Node *job)
+{
+    const Node *format = rules_get_active(job, "format");
+    Node *text = node_get(job, "text");
+    Node *codec = node_get(job, "compression");
+    if (format && text && text->inherited && format->number != FORMAT_TEXT)
+        g_ptr_array_remove(job->children, text);
+    if (format && codec && codec->inherited && !format_check_codec(format->number, codec->number, NULL))
+        g_ptr_array_remove(job->children, codec);
+}
+
+static void add_name(Node *job)
+{
+    g_autofree char *stem = g_filename_display_basename(job->file);
+    char *dot = strrchr(stem, '.');
+    if (dot && dot != stem)
+        *dot = '\0';
+    add(job, "name", stem, 0);
+}
+
+void defaults_apply(Node *job, const Node *defaults)
+{
+    const Node *text = rules_get_active(job, "text");
+    if (text && !node_get(job, "format"))
+        add(job, "format", "text", FORMAT_TEXT)->line = text->line;
+    if (defaults)
+        merge(job, defaults, &job_section);
+    drop_what_the_format_lacks(job);
+
+    if (!node_get(job, "name"))
+        add_name(job);
+    for (const Option *option = job_section.options; option->key; option++) {
+        if (option->kind == SCALAR_NUMBER && option->fallback && !node_get(job, option->key))
+            add(job, option->key, option->fallback, g_ascii_strtoull(option->fallback, NULL, 10));
+    }
+}

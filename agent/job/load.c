@@ -1,0 +1,146 @@
+#include "agent/job/load.h"
+
+#include "agent/job/bind.h"
+#include "agent/job/check.h"
+#include "agent/job/defaults.h"
+#include "agent/job/document.h"
+#include "agent/job/rules.h"
+
+#define MAX_JOBS 1000
+
+static void report_unbound(const Node *document, Problems *problems)
+{
+    problems_add(problems, document,
+                 "a folder's name or a variable used here is not UTF-8\nhint: rename the folder, or set it in UTF-8");
+}
+
+static const char *find_site_file(void)
+{
+    /* A mistyped $AGENT_CONFIG is an error: passing it over would send the data somewhere else. */
+    const char *named = g_getenv("AGENT_CONFIG");
+    if (named && *named)
+        return named;
+    static const char *const usual[] = {"agent.yaml", "/etc/agent/agent.yaml"};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        if (g_file_test(usual[i], G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+            return usual[i];
+    }
+    return NULL;
+}
+
+static void check_site(Checker *checker, Node *document)
+{
+    if (!check_document(checker, document, &site_section))
+        return;
+    rules_check_complete(document, &site_section, &checker->problems);
+    const Node *defaults = rules_get_active(document, "defaults");
+    const Node *name = rules_get_active(defaults, "name");
+    if (name)
+        problems_add(&checker->problems, name, "'name' cannot have a default\nhint: name each job in its own file");
+}
+
+Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems)
+{
+    if (!path)
+        path = find_site_file();
+    Checker checker = {.variables.given = variables};
+    g_autoptr(GPtrArray) documents = path ? documents_read(path, &checker.problems) : g_ptr_array_new();
+    g_autoptr(Node) empty = node_new(NODE_MAPPING, &(Node){.file = g_intern_string(path ? path : "agent.yaml")});
+    Node *document = documents->len > 0 ? documents->pdata[0] : empty;
+    check_site(&checker, document);
+    if (documents->len > 1)
+        problems_add(&checker.problems, documents->pdata[1],
+                     "a site file holds one YAML document\nhint: remove the '---' above this line");
+
+    Site *site = checker.problems.count == 0 ? bind_site(document) : NULL;
+    if (!site && checker.problems.count == 0)
+        report_unbound(document, &checker.problems);
+    problems_hand_over(&checker.problems, problems);
+    return site;
+}
+
+static void check_format(const Node *job, Problems *problems)
+{
+    const Node *format = rules_get_active(job, "format");
+    const Node *text = rules_get_active(job, "text");
+    const Node *codec = rules_get_active(job, "compression");
+    g_autoptr(GError) error = NULL;
+    if (format && text && format->number != FORMAT_TEXT)
+        problems_add(problems, text, "'text' cannot go with 'format: %s' on line %u\nhint: remove one of them",
+                     format_get(format->number)->name, format->line);
+    if (format && codec && !format_check_codec(format->number, codec->number, &error))
+        problems_add(problems, codec, "%s", error->message);
+}
+
+/* Binds the text keys alone, so that their mistake is found even when the job has others. */
+static void check_text_style(const Node *job, Problems *problems)
+{
+    const Node *format = rules_get_active(job, "format");
+    const Node *text = rules_get_active(job, "text");
+    if (!format || format->number != FORMAT_TEXT || !text)
+        return;
+    for (unsigned i = 0; i < text->children->len; i++) {
+        if (node_child(text, i)->invalid)
+            return;
+    }
+    g_autoptr(Node) text_alone = node_new(NODE_MAPPING, job);
+    node_add(text_alone, text->key, node_copy(text));
+    g_autoptr(Job) bound = bind_job(text_alone);
+    TextStyle style = text_style_default(node_get(job, "hive-table") != NULL);
+    job_apply_text_settings(bound, &style);
+    g_autoptr(GError) error = NULL;
+    if (!text_style_check(&style, &error))
+        problems_add(problems, text, "%s", error->message);
+}
+
+static void check_name(const Node *job, GHashTable *names, Problems *problems)
+{
+    Node *name = rules_get_active(job, "name");
+    const Node *first = name ? g_hash_table_lookup(names, name->text) : NULL;
+    if (first)
+        problems_add(problems, name,
+                     "the job on line %u is also named '%s'\nhint: give each job of a file its own 'name'", first->line,
+                     name->text);
+    else if (name)
+        g_hash_table_insert(names, name->text, name);
+}
+
+static Job *load_job(Checker *checker, Node *document, const Node *defaults, GHashTable *names)
+{
+    Problems *problems = &checker->problems;
+    const unsigned earlier = problems->count;
+    if (!check_document(checker, document, &job_section))
+        return NULL;
+    defaults_apply(document, defaults);
+    rules_check_complete(document, &job_section, problems);
+    check_format(document, problems);
+    check_text_style(document, problems);
+    check_name(document, names, problems);
+    if (problems->count > earlier)
+        return NULL;
+    Job *job = bind_job(document);
+    if (!job)
+        report_unbound(document, problems);
+    return job;
+}
+
+void jobs_load(const char *path, const Site *site, GHashTable *variables, GPtrArray *jobs, GPtrArray *problems)
+{
+    const Node *settings = site ? site->settings : NULL;
+    Checker checker = {.variables.given = variables, .sources = node_get(settings, "sources")};
+    g_autoptr(GPtrArray) documents = documents_read(path, &checker.problems);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    if (documents->len == 0 && checker.problems.count == 0)
+        problems_add(&checker.problems, &(Node){.file = path, .line = 1},
+                     "the file holds no job\nhint: a job needs at least 'source', 'table' and 'target-dir'");
+    if (documents->len > MAX_JOBS)
+        problems_add(&checker.problems, documents->pdata[MAX_JOBS],
+                     "the file holds more than %d jobs\nhint: split the file", MAX_JOBS);
+
+    for (unsigned i = 0; documents->len <= MAX_JOBS && i < documents->len; i++) {
+        Job *job = load_job(&checker, documents->pdata[i], node_get(settings, "defaults"), names);
+        if (job)
+            g_ptr_array_add(jobs, job);
+    }
+    problems_hand_over(&checker.problems, problems);
+}

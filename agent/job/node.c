@@ -1,0 +1,83 @@
+#include "agent/job/node.h"
+
+static void free_child(void *child)
+{
+    node_free(child);
+}
+
+Node *node_new(NodeKind kind, const Node *place)
+{
+    Node *self = g_new(Node, 1);
+    *self = (Node){.kind = kind, .file = place->file, .line = place->line};
+    self->children = g_ptr_array_new_with_free_func(free_child);
+    return self;
+}
+
+Node *node_new_scalar(const char *text, const Node *place)
+{
+    Node *self = node_new(NODE_SCALAR, place);
+    self->text = g_strdup(text);
+    return self;
+}
+
+Node *node_copy(const Node *self)
+{
+    Node *copy = g_memdup2(self, sizeof *self);
+    copy->key = g_strdup(self->key);
+    copy->text = g_strdup(self->text);
+    copy->children = g_ptr_array_new_with_free_func(free_child);
+    for (unsigned i = 0; i < self->children->len; i++)
+        g_ptr_array_add(copy->children, node_copy(node_child(self, i)));
+    return copy;
+}
+
+void node_free(Node *self)
+{
+    if (!self)
+        return;
+    g_free(self->key);
+    g_free(self->text);
+    g_ptr_array_unref(self->children);
+    g_free(self);
+}
+
+Node *node_add(Node *self, const char *key, Node *child)
+{
+    char *copy = g_strdup(key);
+    g_free(child->key);
+    child->key = copy;
+    g_ptr_array_add(self->children, child);
+    return child;
+}
+
+void node_set_text(Node *self, char *text)
+{
+    g_free(self->text);
+    self->text = text;
+}
+
+Node *node_get(const Node *self, const char *key)
+{
+    for (unsigned i = 0; self && i < self->children->len; i++) {
+        if (g_strcmp0(node_child(self, i)->key, key) == 0)
+            return node_child(self, i);
+    }
+    return NULL;
+}
+
+bool node_is_null(const Node *self)
+{
+    static const char *const spellings[] = {"", "~", "null", "Null", "NULL", NULL};
+    return self->kind == NODE_SCALAR && self->plain && g_strv_contains(spellings, self->text);
+}
+
+char *node_locate(const Node *self, const char *path)
+{
+    g_auto(GStrv) keys = g_strsplit(path ? path : "", ".", -1);
+    const Node *found = self;
+    for (char **key = keys; *key; key++)
+        found = node_get(found, *key);
+    if (!found)
+        found = self;
+    return found->line ? g_strdup_printf("%s:%u", found->file, found->line) : g_strdup(found->file);
+}

@@ -1,0 +1,252 @@
+#include "agent/job/scalar.h"
+
+#include "formats/format.h"
+#include "formats/suggest.h"
+
+#include <stdlib.h>
+
+static const char *const true_words[] = {"true", "yes", "on", NULL};
+static const char *const false_words[] = {"false", "no", "off", NULL};
+
+static bool is_one_of(const char *text, const char *const *words)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_strv_contains(words, lower);
+}
+
+/* Says what the value should have been, showing its start. */
+static bool wrong_value(const Node *node, const char *hint, GError **error)
+{
+    g_autofree char *expected = scalar_describe(node->option);
+    g_autofree char *start = g_utf8_substring(node->text, 0, MIN(g_utf8_strlen(node->text, -1), 40));
+    return fail(error, ERROR_FATAL, "'%s' must be %s, not '%s'\nhint: %s", node->option->key, expected,
+                g_strdelimit(start, "\r\n", ' '), hint);
+}
+
+static bool check_filled(Node *node, GError **error)
+{
+    if (node->text[strspn(node->text, " \t\r\n")])
+        return true;
+    return fail(error, ERROR_FATAL, "'%s' is empty\nhint: give it a value, or remove the key", node->option->key);
+}
+
+static bool check_line(Node *node, GError **error)
+{
+    if (g_str_has_suffix(node->text, "\n")) /* From a block: "key: |". */
+        g_strchomp(node->text);
+    if (!check_filled(node, error))
+        return false;
+    for (const char *c = node->text; *c; c++) {
+        if (g_ascii_iscntrl(*c))
+            return fail(error, ERROR_FATAL,
+                        "'%s' holds a line break or control character\n"
+                        "hint: write it on one line, in single quotes if it has a backslash",
+                        node->option->key);
+    }
+    return true;
+}
+
+static bool check_variable_name(Node *node, GError **error)
+{
+    return variable_name_is_valid(node->text) ||
+           fail(error, ERROR_FATAL,
+                "'%s' must be the name of an environment variable\nhint: write the name alone, such as DB_PASSWORD",
+                node->option->key);
+}
+
+bool path_is_url(const char *path)
+{
+    return g_uri_peek_scheme(path) && strchr(path, ':')[1] == '/';
+}
+
+/* Makes the text from `offset` on absolute. ".." is left to the system, which knows about links. */
+static void make_absolute(Node *node, size_t offset)
+{
+    const char *path = node->text + offset;
+    if (g_path_is_absolute(path))
+        return;
+    const bool at_home = g_str_has_prefix(path, "~/");
+    g_autofree char *folder = at_home ? g_strdup(g_get_home_dir()) : g_path_get_dirname(node->file);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    g_autofree char *absolute = g_build_filename(real_folder ? real_folder : folder, path + (at_home ? 2 : 0), NULL);
+    node_set_text(node, g_strdup_printf("%.*s%s", (int)offset, node->text, absolute));
+}
+
+static bool check_input_path(Node *node, GError **error)
+{
+    if (!check_line(node, error))
+        return false;
+    if (!path_is_url(node->text))
+        make_absolute(node, 0);
+    return true;
+}
+
+static bool check_database_url(Node *node, GError **error)
+{
+    if (!check_line(node, error))
+        return false;
+    size_t offset = g_ascii_strncasecmp(node->text, "jdbc:", strlen("jdbc:")) == 0 ? strlen("jdbc:") : 0;
+    if (g_ascii_strncasecmp(node->text + offset, "sqlite:", strlen("sqlite:")) != 0)
+        return true;
+    offset += strlen("sqlite:");
+    if (node->text[offset] && node->text[offset] != ':') /* Not a path: sqlite::memory: */
+        make_absolute(node, offset);
+    return true;
+}
+
+static bool check_number(Node *node, GError **error)
+{
+    const Option *option = node->option;
+    if (node->text[0] == '0' && g_ascii_isdigit(node->text[1]))
+        return wrong_value(node, "drop the leading zero, which some readers take for octal", error);
+    return g_ascii_string_to_unsigned(node->text, 10, option->minimum, option->maximum, &node->number, NULL) ||
+           wrong_value(node, "write a number in that range, in digits alone", error);
+}
+
+static bool check_boolean(Node *node, GError **error)
+{
+    node->number = is_one_of(node->text, true_words);
+    return node->number || is_one_of(node->text, false_words) || wrong_value(node, "write 'true' or 'false'", error);
+}
+
+static bool check_choice(Node *node, GError **error)
+{
+    const char *const *choices = node->option->choices;
+    for (size_t i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(node->text, choices[i]) == 0) {
+            node->number = i + 1;
+            return true;
+        }
+    }
+    const char *nearest = suggest_name(node->text, choices);
+    g_autofree char *hint = nearest ? g_strdup_printf("did you mean '%s'?", nearest) : g_strdup("pick one of those");
+    return wrong_value(node, hint, error);
+}
+
+/* The character that `text` spells, or -1. */
+static int parse_character(const char *text)
+{
+    static const struct {
+        const char *name;
+        char character;
+    } names[] = {{"\\t", '\t'}, {"\\n", '\n'}, {"\\r", '\r'},  {"\\b", '\b'},  {"\\\\", '\\'}, {"\\\"", '"'},
+                 {"\\'", '\''}, {"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"pipe", '|'},  {"newline", '\n'}};
+    static const struct {
+        const char *prefix;
+        unsigned base;
+    } codes[] = {{"\\x", 16}, {"\\u", 16}, {"\\0x", 16}, {"\\", 8}};
+
+    if (strlen(text) == 1)
+        return text[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if ((text[0] == '\\' ? strcmp : g_ascii_strcasecmp)(text, names[i].name) == 0)
+            return names[i].character;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
+        guint64 code = 0;
+        if (g_str_has_prefix(text, codes[i].prefix) &&
+            g_ascii_string_to_unsigned(text + strlen(codes[i].prefix), codes[i].base, 0, 127, &code, NULL))
+            return (int)code;
+    }
+    return -1;
+}
+
+/* Leaves the one character as the text, or nothing for none. */
+static bool check_character(Node *node, GError **error)
+{
+    const bool may_be_none = node->option->kind == SCALAR_CHARACTER_OR_NONE;
+    const bool none = !*node->text || g_ascii_strcasecmp(node->text, "none") == 0 || is_one_of(node->text, false_words);
+    const int character = none ? 0 : parse_character(node->text);
+    if (character < 0 || (character == 0 && !may_be_none))
+        return wrong_value(node, "write it in quotes, such as '|', or by its code, such as '\\t' or '\\001'", error);
+    if (node->plain && g_ascii_isdigit(node->text[0]))
+        return wrong_value(node, "write a code with a backslash, such as '\\001', or put the digit in quotes", error);
+    node_set_text(node, g_strdup((char[]){(char)character, '\0'}));
+    return true;
+}
+
+static bool check_marker(Node *node, GError **error)
+{
+    const char *key = node->option->key;
+    if (strlen(node->text) >= TEXT_MARKER_SIZE)
+        return fail(error, ERROR_FATAL, "'%s' is longer than %d bytes\nhint: shorten it", key, TEXT_MARKER_SIZE - 1);
+    if (g_str_equal(node->text, "\xc2\x85"))
+        return fail(error, ERROR_FATAL,
+                    "'%s' is a control character: YAML reads \"\\N\" as U+0085\nhint: write '\\N' in single quotes",
+                    key);
+    if (g_str_equal(node->text, "\\\\N"))
+        return fail(error, ERROR_FATAL,
+                    "'%s' has two backslashes, as Sqoop's flag needed\nhint: write '\\N' in single quotes", key);
+    return true;
+}
+
+static bool check_replacement(Node *node, GError **error)
+{
+    if (node->plain && (is_one_of(node->text, true_words) || is_one_of(node->text, false_words)))
+        return wrong_value(node, "write ' ' to put a space for each, or '' to drop them; leave it out to keep them",
+                           error);
+    return check_marker(node, error);
+}
+
+static const struct {
+    bool (*check)(Node *node, GError **error);
+    const char *description;
+} kinds[] = {
+    [SCALAR_TEXT] = {check_line, "text"},
+    [SCALAR_SQL] = {check_filled, "SQL"},
+    [SCALAR_COMMAND] = {check_filled, "a command"},
+    [SCALAR_VARIABLE_NAME] = {check_variable_name, "a name"},
+    [SCALAR_INPUT_PATH] = {check_input_path, "a path or URL"},
+    [SCALAR_DATABASE_URL] = {check_database_url, "a URL"},
+    [SCALAR_NUMBER] = {check_number, NULL},
+    [SCALAR_BOOLEAN] = {check_boolean, "true or false"},
+    [SCALAR_CHOICE] = {check_choice, NULL},
+    [SCALAR_CHARACTER] = {check_character, "one ASCII character"},
+    [SCALAR_CHARACTER_OR_NONE] = {check_character, "one ASCII character or 'none'"},
+    [SCALAR_NULL_MARKER] = {check_marker, "text"},
+    [SCALAR_REPLACEMENT] = {check_replacement, "the text to put instead"},
+};
+
+char *scalar_describe(const Option *option)
+{
+    if (option->kind == SCALAR_NUMBER)
+        return g_strdup_printf("a whole number from %u to %u", option->minimum, option->maximum);
+    return option->choices ? join_alternatives(option->choices) : g_strdup(kinds[option->kind].description);
+}
+
+/* Catches what YAML read in another way than the writer meant. */
+static bool check_spelling(const Node *node, GError **error)
+{
+    const char *key = node->option->key;
+    const ScalarKind kind = node->option->kind;
+    const bool is_character = kind == SCALAR_CHARACTER || kind == SCALAR_CHARACTER_OR_NONE;
+    if (node_is_null(node) && !(kind == SCALAR_NULL_MARKER && *node->text))
+        return fail(
+            error, ERROR_FATAL,
+            "'%s' has no value\nhint: give it one, or remove the key; '', '~', 'null' and '#' need their quotes", key);
+    /* YAML reads "\001" as a NUL and two digits. */
+    if (node->had_nul && !is_character)
+        return fail(error, ERROR_FATAL, "'%s' holds a NUL character\nhint: use single quotes around a backslash", key);
+    const gunichar first = g_utf8_get_char(node->text);
+    if (node->plain && first >= 0x2018 && first <= 0x201f)
+        return fail(error, ERROR_FATAL, "'%s' is in typographic quotes\nhint: type straight ones: ' or \"", key);
+    if (node->plain && *node->text && (first == 0xa0 || g_str_has_suffix(node->text, "\xc2\xa0")))
+        return fail(error, ERROR_FATAL, "'%s' has a no-break space beside its value\nhint: delete it", key);
+    /* Expanding this would put the password where a name is expected, and so into messages. */
+    if (kind == SCALAR_VARIABLE_NAME && g_regex_match_simple("^\\$\\{[^}]*\\}$", node->text, 0, 0))
+        return fail(error, ERROR_FATAL, "'%s' takes a variable's name, not its value\nhint: remove the ${ and }", key);
+    return true;
+}
+
+bool scalar_check(Node *node, Variables *variables, GError **error)
+{
+    if (!check_spelling(node, error))
+        return false;
+    const ScalarKind kind = node->option->kind;
+    char *expanded = kind == SCALAR_COMMAND ? variables_assign_for_shell(variables, node->text)
+                                            : variables_expand(variables, node->text, error);
+    if (!expanded)
+        return false;
+    node_set_text(node, expanded);
+    return kinds[kind].check(node, error);
+}

@@ -1,0 +1,90 @@
+#include "agent/job/secret.h"
+
+#include "agent/job/scalar.h"
+#include "agent/job/small_file.h"
+#include "agent/net/redact.h"
+
+#include <sys/wait.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_COMPLAINT 1000
+
+/* Editors and `echo` end a line; any other space is part of the password. */
+static char *copy_without_line_break(const char *text, size_t size)
+{
+    if (size > 0 && text[size - 1] == '\n')
+        size -= size > 1 && text[size - 2] == '\r' ? 2 : 1;
+    return size > 0 ? g_strndup(text, size) : g_strdup("");
+}
+
+static bool read_variable(const char *name, char **out_password, GError **error)
+{
+    *out_password = g_strdup(g_getenv(name));
+    return *out_password || fail(error, ERROR_FATAL,
+                                 "the environment variable '%s' is not set\n"
+                                 "hint: export it with the password, or use 'password-file'",
+                                 name);
+}
+
+static bool read_file(const char *path, SecretFetch fetch, const void *data, char **out_password, GError **error)
+{
+    g_autoptr(GBytes) content = path_is_url(path) ? fetch(path, data, error) : small_file_read(path, error);
+    if (!content) {
+        g_prefix_error(error, "cannot read the password file '%s': ", path);
+        return false;
+    }
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(content, &size);
+    if (size > 0 && memchr(bytes, '\0', size))
+        return fail(error, ERROR_FATAL,
+                    "the password file '%s' holds NUL bytes\nhint: save it as plain text in UTF-8, not UTF-16", path);
+    g_autofree char *text = copy_without_line_break(bytes, size);
+    *out_password = g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    return true;
+}
+
+/* The command itself is never shown: it may hold a token. */
+static bool report_command(int status, const char *complaint, GError **error)
+{
+    g_autofree char *redacted = redact(complaint);
+    g_autofree char *shown = g_utf8_make_valid(redacted, MIN(strlen(redacted), MAX_COMPLAINT));
+    g_strdelimit(g_strstrip(shown), "\r\n", ' ');
+    g_autofree char *outcome = status == 0         ? g_strdup("printed no password")
+                               : WIFEXITED(status) ? g_strdup_printf("exited with status %d", WEXITSTATUS(status))
+                                                   : g_strdup_printf("was killed by signal %d", WTERMSIG(status));
+    return fail(error, ERROR_FATAL,
+                "'password-command' %s%s%s\nhint: run it by hand as this user; it must print the password alone",
+                outcome, *shown ? ": " : "", shown);
+}
+
+static bool run_command(const char *command, char **out_password, GError **error)
+{
+    const char *arguments[] = {"/bin/sh", "-u", "-c", "--", command, NULL};
+    g_autofree char *output = NULL;
+    g_autofree char *complaint = NULL;
+    g_autoptr(GError) cause = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &complaint, &status,
+                      &cause))
+        return fail(error, ERROR_FATAL, "cannot start 'password-command': %s", cause->message);
+    g_autofree char *password = copy_without_line_break(output, strlen(output));
+    if (status != 0 || !*password) {
+        if (*password)
+            redact_add(password);
+        return report_command(status, complaint, error);
+    }
+    *out_password = g_steal_pointer(&password);
+    return true;
+}
+
+bool secret_read(const Login *login, SecretFetch fetch, const void *data, char **out_password, GError **error)
+{
+    *out_password = NULL;
+    if ((login->password_env && !read_variable(login->password_env, out_password, error)) ||
+        (login->password_file && !read_file(login->password_file, fetch, data, out_password, error)) ||
+        (login->password_command && !run_command(login->password_command, out_password, error)))
+        return false;
+    if (*out_password && **out_password)
+        redact_add(*out_password);
+    return true;
+}
