@@ -50,7 +50,7 @@ def source_key_sum() -> int:
 
 def check_folder(folder: Path, file_format: str, copies: int = 1) -> int:
     files = [path for path in folder.iterdir() if not path.name.startswith((".", "_"))]
-    names = [str(path) for path in files]
+    names = f"{folder}/[!._]*"
     if file_format == "avro":
         rows = 0
         for path in files:

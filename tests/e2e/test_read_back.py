@@ -1,0 +1,67 @@
+"""Other people's readers return what the source holds, from every database by every route."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import duckdb
+import pytest
+
+from support import sample
+from support.readers import avro_rows, csv_rows, data_files, parquet_rows
+
+FORMATS = ["parquet", "avro", "text"]
+
+
+def import_all_formats(agent, source, target):
+    jobs = [{"source": source, "table": "sample", "format": name, "target-dir": target(name)} for name in FORMATS]
+    result = agent.run(*jobs, env={"TZ": "Europe/Berlin", "LC_ALL": "C"})
+    assert [(report["rows"], report["files"]) for report in result.reports] == [(5, 4)] * 3
+
+
+def test_pyarrow_duckdb_fastavro_and_avro_c(agent, database, hdfs, tmp_path):
+    sample.create(database)
+    import_all_formats(agent, database.source, hdfs.url)
+    parquet, avro, text = (hdfs.download(name, tmp_path / name) for name in FORMATS)
+
+    sample.assert_same(parquet_rows(parquet))
+    sample.assert_same(duckdb.execute(f"FROM '{parquet}/*.parquet'").fetchall())
+    sample.assert_same(avro_rows(avro))
+    sample.assert_same(sample.from_text([None if v == "null" else v for v in row]) for row in csv_rows(text))
+    columns = dict.fromkeys(sample.NAMES, "VARCHAR")
+    options = f"columns={columns}, auto_detect=false, nullstr='null', quote='\"', escape='\"'"
+    sample.assert_same(map(sample.from_text, duckdb.execute(f"FROM read_csv('{text}/part-*', {options})").fetchall()))
+
+    lines = [line for path in data_files(avro) for line in subprocess.check_output(["avrocat", path]).splitlines()]
+    records = sorted(map(json.loads, lines), key=lambda record: record["id"]["int"])
+    assert [(r["big"] and r["big"]["long"], r["label"] and r["label"]["string"]) for r in records] == [
+        (row[2], row[6]) for row in sample.ROWS
+    ]
+
+
+@pytest.fixture
+def spark(tmp_path, monkeypatch):
+    from pyspark.sql import SparkSession
+
+    monkeypatch.setitem(os.environ, "PYSPARK_PYTHON", sys.executable)
+    monkeypatch.setitem(os.environ, "TZ", "Asia/Shanghai")
+    time.tzset()
+    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    session = builder.config("spark.sql.warehouse.dir", str(tmp_path / "warehouse")).getOrCreate()
+    yield session
+    session.stop()
+    monkeypatch.undo()
+    time.tzset()
+
+
+def test_spark_reads_from_hdfs(agent, postgres, hdfs, spark):
+    sample.create(postgres)
+    import_all_formats(agent, postgres.source, hdfs.url)
+    root = f"hdfs://localhost:8020{hdfs.root}"
+
+    sample.assert_same(map(tuple, spark.read.parquet(f"{root}/parquet").collect()))
+    sample.assert_same(map(tuple, spark.read.format("avro").load(f"{root}/avro").collect()))
+    text = spark.read.csv(f"{root}/text", multiLine=True, escape='"', nullValue="null")
+    sample.assert_same(map(sample.from_text, text.collect()))
