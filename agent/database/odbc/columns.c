@@ -1,0 +1,179 @@
+#include "agent/database/odbc/columns.h"
+
+#include "formats/value/print.h"
+
+#define NAME_UNITS 4096
+#define MAX_FRACTION_DIGITS 6
+#define UNSIGNED_BIGINT_DIGITS 20
+#define UTF8_CHARACTER_BYTES 4
+
+/* Room for the text of any number, date or time. */
+#define SCALAR_BYTES 96
+
+/* A column declared any wider is read as one of unknown size. */
+#define MAX_BOUND_SIZE 4000
+
+GArray *odbc_describe_columns(OdbcStatement *statement, GError **error)
+{
+    SQLSMALLINT count = 0;
+    if (!odbc_statement_check(statement, SQLNumResultCols(statement->handle, &count), error))
+        return NULL;
+    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(OdbcColumn));
+    for (int number = 1; number <= count; number++) {
+        SQLSMALLINT type = 0, digits = 0, nullable = 0, name_length = 0;
+        SQLULEN size = 0;
+        SQLLEN is_unsigned = SQL_FALSE;
+        SQLCHAR name[NAME_UNITS];
+        const SQLRETURN result = SQLDescribeCol(statement->handle, (SQLUSMALLINT)number, name, sizeof name,
+                                                &name_length, &type, &size, &digits, &nullable);
+        if (!odbc_statement_check(statement, result, error))
+            return NULL;
+        SQLColAttribute(statement->handle, (SQLUSMALLINT)number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
+        const OdbcColumn column = {type, size < G_MAXINT32 ? size : 0, digits, is_unsigned == SQL_TRUE};
+        g_array_append_val(columns, column);
+    }
+    return g_steal_pointer(&columns);
+}
+
+Type odbc_decimal_type(size_t precision, int scale)
+{
+    if (precision == 0 || precision > DECIMAL_MAX_DIGITS || scale < 0 || scale > (int)precision)
+        return (Type){.id = TYPE_STRING};
+    return (Type){TYPE_DECIMAL, (uint8_t)precision, (uint8_t)scale};
+}
+
+static bool is_binary(const OdbcColumn *column)
+{
+    return column->sql_type == SQL_BINARY || column->sql_type == SQL_VARBINARY || column->sql_type == SQL_LONGVARBINARY;
+}
+
+Type odbc_standard_type(const OdbcColumn *column)
+{
+    const bool fraction_fits = column->digits >= 0 && column->digits <= MAX_FRACTION_DIGITS;
+    switch (column->sql_type) {
+    case SQL_BIT:
+        return (Type){.id = TYPE_BOOLEAN};
+    case SQL_TINYINT:
+        return (Type){.id = column->is_unsigned ? TYPE_SMALLINT : TYPE_TINYINT};
+    case SQL_SMALLINT:
+        return (Type){.id = column->is_unsigned ? TYPE_INT : TYPE_SMALLINT};
+    case SQL_INTEGER:
+        return (Type){.id = column->is_unsigned ? TYPE_BIGINT : TYPE_INT};
+    case SQL_BIGINT:
+        return column->is_unsigned ? odbc_decimal_type(UNSIGNED_BIGINT_DIGITS, 0) : (Type){.id = TYPE_BIGINT};
+    case SQL_REAL:
+        return (Type){.id = TYPE_FLOAT};
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        return (Type){.id = TYPE_DOUBLE};
+    case SQL_DECIMAL:
+    case SQL_NUMERIC:
+        return odbc_decimal_type(column->size, column->digits);
+    case SQL_TYPE_DATE:
+        return (Type){.id = TYPE_DATE};
+    case SQL_TYPE_TIME:
+        return fraction_fits ? (Type){TYPE_TIME, 0, (uint8_t)column->digits} : (Type){.id = TYPE_STRING};
+    case SQL_TYPE_TIMESTAMP:
+        return fraction_fits ? (Type){TYPE_TIMESTAMP, 0, (uint8_t)column->digits} : (Type){.id = TYPE_STRING};
+    default:
+        return (Type){.id = is_binary(column) ? TYPE_BINARY : TYPE_STRING};
+    }
+}
+
+static char *text_attribute(OdbcStatement *statement, size_t column, SQLUSMALLINT attribute, GError **error)
+{
+    const bool utf16 = statement->session->uses_utf16;
+    SQLWCHAR text[NAME_UNITS + 1] = {0};
+    SQLSMALLINT length = 0;
+    SQLLEN unused = 0;
+    const SQLRETURN result = (utf16 ? SQLColAttributeW : SQLColAttribute)(
+        statement->handle, (SQLUSMALLINT)(column + 1), attribute, text, NAME_UNITS * sizeof *text, &length, &unused);
+    if (!odbc_statement_check(statement, result, error))
+        return NULL;
+    g_autofree char *utf8 = utf16 ? g_utf16_to_utf8(text, -1, NULL, NULL, NULL) : g_strdup((char *)text);
+    if (utf8 && g_utf8_validate(utf8, -1, NULL))
+        return g_steal_pointer(&utf8);
+    g_set_error(error, AGENT_ERROR, ERROR_FATAL,
+                "%s: the name of column %zu is not Unicode\nhint: set the ODBC driver's character set to UTF-8",
+                statement->session->label, column + 1);
+    return NULL;
+}
+
+Schema *odbc_standard_schema(OdbcStatement *statement, const GArray *columns, GError **error)
+{
+    g_autoptr(Schema) schema = schema_new();
+    for (size_t i = 0; i < columns->len; i++) {
+        g_autofree char *name = text_attribute(statement, i, SQL_DESC_NAME, error);
+        g_autofree char *type_name = name ? text_attribute(statement, i, SQL_DESC_TYPE_NAME, error) : NULL;
+        if (!type_name)
+            return NULL;
+        schema_add(schema, name, odbc_standard_type(&g_array_index(columns, OdbcColumn, i)), type_name);
+    }
+    return g_steal_pointer(&schema);
+}
+
+static bool set_printed(Column *column, size_t row, const char *text, const char *end)
+{
+    return value_parser(column->type)(column, row, text, (size_t)(end - text));
+}
+
+bool odbc_set_integer(Column *column, size_t row, int64_t value)
+{
+    char text[PRINT_ROOM];
+    return set_printed(column, row, text, print_integer(text, value));
+}
+
+bool odbc_set_double(Column *column, size_t row, double value)
+{
+    if (column->type.id == TYPE_DOUBLE) {
+        column->reals[row] = value;
+        return true;
+    }
+    char text[PRINT_ROOM];
+    return set_printed(column, row, text, print_double(text, value));
+}
+
+static bool take_double(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
+{
+    return odbc_set_double(column, row, *(const double *)bytes);
+}
+
+static bool take_float(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
+{
+    const float value = *(const float *)bytes;
+    if (column->stored == STORED_REAL) {
+        column->reals[row] = value;
+        return true;
+    }
+    char text[PRINT_ROOM];
+    return set_printed(column, row, text, print_float(text, value));
+}
+
+static OdbcBinding standard_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column)
+{
+    /* Drivers print too few digits of these. */
+    if (column->sql_type == SQL_REAL)
+        return (OdbcBinding){SQL_C_FLOAT, take_float, sizeof(float)};
+    if (column->sql_type == SQL_FLOAT || column->sql_type == SQL_DOUBLE)
+        return (OdbcBinding){SQL_C_DOUBLE, take_double, sizeof(double)};
+
+    const ValueParser parse = value_parser(field->type);
+    const TypeId id = odbc_standard_type(column).id;
+    if (id != TYPE_STRING && id != TYPE_BINARY)
+        return (OdbcBinding){SQL_C_CHAR, parse, SCALAR_BYTES};
+
+    const bool is_long = column->sql_type == SQL_LONGVARCHAR || column->sql_type == SQL_WLONGVARCHAR ||
+                         column->sql_type == SQL_LONGVARBINARY || column->size == 0 || column->size > MAX_BOUND_SIZE;
+    if (id == TYPE_BINARY)
+        return (OdbcBinding){SQL_C_BINARY, parse, is_long ? 0 : column->size};
+    return (OdbcBinding){session->uses_utf16 ? SQL_C_WCHAR : SQL_C_CHAR, parse,
+                         is_long ? 0 : (column->size + 1) * UTF8_CHARACTER_BYTES};
+}
+
+OdbcBinding odbc_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column)
+{
+    OdbcBinding binding = standard_binding(session, field, column);
+    if (session->profile->refine_binding)
+        session->profile->refine_binding(field, column, &binding);
+    return binding;
+}

@@ -1,0 +1,20 @@
+#pragma once
+#include "agent/database/odbc/statement.h"
+
+/* The columns of a statement's result, as an array of OdbcColumn. */
+GArray *odbc_describe_columns(OdbcStatement *statement, GError **error);
+
+Type odbc_standard_type(const OdbcColumn *column);
+
+/* The columns' names, with the types that the standard gives them. */
+Schema *odbc_standard_schema(OdbcStatement *statement, const GArray *columns, GError **error);
+
+/* A decimal, or a string if none holds that many digits. */
+Type odbc_decimal_type(size_t precision, int scale);
+
+/* Asks for text wherever a C struct could lose something. */
+OdbcBinding odbc_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column);
+
+/* Set a column of any type from a number: directly where that is what it holds, else from the number's text. */
+bool odbc_set_integer(Column *column, size_t row, int64_t value);
+bool odbc_set_double(Column *column, size_t row, double value);

@@ -1,0 +1,71 @@
+#pragma once
+#include "agent/database/connection.h"
+#include "agent/database/odbc/attributes.h"
+#include "formats/value/parse.h"
+
+#include <sqlext.h>
+
+typedef struct OdbcSession OdbcSession;
+typedef struct OdbcStatement OdbcStatement;
+
+/* A result's column as the driver reports it. */
+typedef struct {
+    SQLSMALLINT sql_type;
+    size_t size; /* Characters, bytes or digits; zero if unknown. */
+    int digits;  /* After the point. */
+    bool is_unsigned;
+} OdbcColumn;
+
+/* How a column is fetched. */
+typedef struct {
+    SQLSMALLINT c_type;
+    ValueParser parse; /* Is given the bytes of the C type; for SQL_C_WCHAR, their UTF-8. */
+    size_t width;      /* Bytes that hold any value, terminator included; zero if nothing bounds them. */
+} OdbcBinding;
+
+typedef struct {
+    char state[SQL_SQLSTATE_SIZE + 1];
+    SQLINTEGER native;
+    char message[2 * SQL_MAX_MESSAGE_LENGTH];
+} OdbcDiagnostic;
+
+/* Where SQLGetData can be trusted. Drivers claim more in SQL_GETDATA_EXTENSIONS than they do. */
+typedef enum {
+    GET_DATA_UNBOUND, /* In a single row, after the last bound column: all that the standard promises. */
+    GET_DATA_BOUND,   /* In a single row, also from the start of a bound column. */
+    GET_DATA_BLOCK,   /* Also in any row of a block. */
+} OdbcGetData;
+
+/* What is particular to one ODBC driver. Every member is optional: zero gives the standard's behaviour. */
+typedef struct {
+    const char *library;  /* Part of the driver's file name. */
+    bool speaks_utf8;     /* In the narrow functions and SQL_C_CHAR. Otherwise text travels as UTF-16. */
+    bool cancels_by_idle; /* SQLCancel frees a statement under its thread, but on an idle one stops the connection. */
+    bool renames_by_cte;  /* Its SQL has no column list after a subquery's alias. */
+    OdbcGetData get_data;
+
+    /* Turns on streaming, and turns off whatever changes values. */
+    void (*configure)(Attributes *attributes);
+    bool (*holds_whole_result)(const OdbcSession *session, const Attributes *attributes);
+    /* Improves on `code`, the class that the standard's SQLSTATEs give. */
+    ErrorCode (*classify)(const OdbcDiagnostic *diagnostic, ErrorCode code);
+    /* Rewrites any statement that the driver's own scanner would misread. */
+    char *(*protect_sql)(const char *sql);
+    void (*set_up_statement)(OdbcStatement *statement, bool streams);
+    /* Stops what SQLCancel does not. Runs on another thread. */
+    void (*cancel)(const OdbcSession *session);
+    /* Improves on the standard's types, by setting each field's source_type and source_code. */
+    bool (*refine_types)(OdbcSession *session, const char *select, const OdbcColumn *columns, Schema *schema,
+                         GError **error);
+    /* Appends an expression on the column `name`, and returns true, if the driver would not pass it on exactly. */
+    bool (*append_exact_value)(GString *sql, const char *name, const Field *field);
+    void (*refine_binding)(const Field *field, const OdbcColumn *column, OdbcBinding *binding);
+} OdbcProfile;
+
+extern const OdbcProfile odbc_postgres_profile, odbc_mariadb_profile, odbc_sqlite_profile;
+
+/* `library` may be NULL. A driver that is not known gets the standard's profile. */
+const OdbcProfile *odbc_profile_for_library(const char *library);
+
+/* The attributes that open sqlite:PATH. */
+Attributes *odbc_sqlite_attributes(const char *path, GError **error);

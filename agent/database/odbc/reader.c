@@ -1,0 +1,311 @@
+#include "agent/database/odbc/reader.h"
+
+#include "agent/database/odbc/columns.h"
+#include "agent/database/odbc/diagnostics.h"
+#include "formats/value/print.h"
+
+#define BLOCK_BYTES ((size_t)1 << 20)
+#define MAX_BLOCK_ROWS 1024
+#define BLOCK_GROWTH 4
+
+/* What is bound for a value of unknown size. Longer ones are asked for again, whole. */
+#define SHORT_VALUE_BYTES 512
+
+typedef struct {
+    OdbcBinding binding;
+    size_t stride;   /* Zero for a column that is not bound. */
+    size_t room;     /* For a value without its terminator. */
+    char *values;    /* A block of them, `stride` apart. */
+    SQLLEN *lengths; /* Or SQL_NULL_DATA. */
+} Slot;
+
+typedef struct {
+    Reader base;
+    OdbcStatement *statement;
+    Slot *slots;
+    size_t slot_count;
+    bool can_get_bound; /* SQLGetData can recover a bound value that was cut. */
+
+    size_t block_capacity;
+    size_t block_asked;
+    SQLULEN block_rows;
+    size_t block_bytes; /* Taken from the block so far. */
+    size_t next_row;
+    SQLUSMALLINT row_status[MAX_BLOCK_ROWS];
+    bool cut_unaccounted; /* The driver warned that it cut a value of this block, and none has shown it yet. */
+    bool ended;
+
+    Buffer whole;
+    Buffer utf8;
+} OdbcReader;
+
+/* Set once a driver has passed a size that it reported, so that the task's next try binds no text. */
+static int sizes_are_wrong;
+
+static bool fail_cut(const OdbcReader *self, const char *column, GError **error)
+{
+    const bool first_time = !self->can_get_bound && self->block_capacity > 1;
+    g_atomic_int_set(&sizes_are_wrong, true);
+    return fail(error, first_time ? ERROR_RETRY : ERROR_FATAL,
+                "%s: the ODBC driver cut short a value in %s\nhint: cast the column to a long text type in a query",
+                self->statement->session->label, column);
+}
+
+/* A driver holds a whole block in memory, so blocks start at one row and follow the size of the rows. */
+static bool resize_block(OdbcReader *self, GError **error)
+{
+    const size_t fitting = self->block_rows * BLOCK_BYTES / (self->block_bytes + 1);
+    const size_t rows = CLAMP(MIN(fitting, self->block_asked * BLOCK_GROWTH), 1, self->block_capacity);
+    if (rows == self->block_asked)
+        return true;
+    self->block_asked = rows;
+    const SQLRETURN result = SQLSetStmtAttr(self->statement->handle, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)rows, 0);
+    return odbc_statement_check(self->statement, result, error);
+}
+
+static bool check_warnings(OdbcReader *self, GError **error)
+{
+    const SQLHSTMT handle = self->statement->handle;
+    bool failed = odbc_statement_has_state(handle, "01S07"); /* A fraction was dropped. */
+    for (size_t row = 0; row < self->block_rows; row++)
+        failed |= self->row_status[row] == SQL_ROW_ERROR;
+    self->cut_unaccounted = odbc_statement_has_state(handle, "01004");
+    return !failed || odbc_fail_statement(self->statement->session, handle, error);
+}
+
+static bool fetch_block(OdbcReader *self, GError **error)
+{
+    if (self->block_capacity > 1 && !resize_block(self, error))
+        return false;
+    self->block_rows = self->block_bytes = self->next_row = 0;
+    const SQLRETURN result = SQLFetch(self->statement->handle);
+    if (!odbc_statement_check(self->statement, result, error))
+        return false;
+    self->ended = result == SQL_NO_DATA;
+    if (!self->ended && (self->block_rows == 0 || self->block_rows > self->block_asked))
+        return fail(error, ERROR_FATAL, "%s: the ODBC driver miscounted the rows it fetched",
+                    self->statement->session->label);
+    return result != SQL_SUCCESS_WITH_INFO || check_warnings(self, error);
+}
+
+static void reject(Batch *batch, size_t column, SQLSMALLINT c_type, const char *data, size_t size)
+{
+    char text[PRINT_ROOM];
+    if (c_type == SQL_C_DOUBLE || c_type == SQL_C_FLOAT) {
+        const char *end =
+            c_type == SQL_C_FLOAT ? print_float(text, *(const float *)data) : print_double(text, *(const double *)data);
+        batch_reject(batch, column, batch->row_count, text, (size_t)(end - text));
+    } else {
+        batch_reject(batch, column, batch->row_count, data, size);
+    }
+}
+
+static inline void store(OdbcReader *self, Batch *batch, size_t column, const char *data, size_t size)
+{
+    const OdbcBinding *binding = &self->slots[column].binding;
+    if (binding->c_type == SQL_C_WCHAR) {
+        self->utf8.size = 0;
+        odbc_append_utf16(&self->utf8, data, size);
+        data = self->utf8.data;
+        size = self->utf8.size;
+    }
+    self->block_bytes += size;
+    if (G_UNLIKELY(!binding->parse(&batch->columns[column], batch->row_count, data, size)))
+        reject(batch, column, binding->c_type, data, size);
+}
+
+/* Reads by SQLGetData. Bytes that need no conversion go straight into the batch, since they may be many. */
+static bool get_value(OdbcReader *self, Batch *batch, size_t index, size_t expected, GError **error)
+{
+    const OdbcBinding *binding = &self->slots[index].binding;
+    Column *column = &batch->columns[index];
+    const bool verbatim = binding->c_type != SQL_C_WCHAR && column->stored == STORED_BYTES &&
+                          binding->parse == value_parser((Type){.id = TYPE_BINARY});
+    Buffer *target = verbatim ? &column->bytes : &self->whole;
+    self->whole.size = 0;
+    const size_t start = target->size;
+    bool is_null = false;
+    if (!odbc_statement_get_value(self->statement, index, binding->c_type, expected, target, &is_null, error))
+        return false;
+    if (is_null && expected > 0)
+        return fail_cut(self, batch->schema->fields[index].source_name, error);
+
+    if (is_null) {
+        column_set_null(column, batch->row_count);
+    } else if (verbatim) {
+        self->block_bytes += target->size - start;
+        column_end_bytes(column, batch->row_count, target->data + target->size);
+    } else {
+        store(self, batch, index, target->data, target->size);
+    }
+    if (self->whole.capacity > BLOCK_BYTES) {
+        buffer_release(&self->whole);
+        buffer_release(&self->utf8);
+    }
+    return true;
+}
+
+static bool recover_cut_value(OdbcReader *self, Batch *batch, size_t column, GError **error)
+{
+    const Slot *slot = &self->slots[column];
+    const SQLLEN length = slot->lengths[self->next_row];
+    self->cut_unaccounted = false;
+    if (self->can_get_bound) {
+        const SQLRETURN result = self->block_capacity == 1 ? SQL_SUCCESS
+                                                           : SQLSetPos(self->statement->handle, self->next_row + 1,
+                                                                       SQL_POSITION, SQL_LOCK_NO_CHANGE);
+        return odbc_statement_check(self->statement, result, error) &&
+               get_value(self, batch, column, length > 0 ? (size_t)length : slot->room, error);
+    }
+    if (type_stored(batch->schema->fields[column].source_type) == STORED_BYTES)
+        return fail_cut(self, batch->schema->fields[column].source_name, error);
+    /* No number or date is this long. */
+    batch_reject(batch, column, batch->row_count, slot->values + self->next_row * slot->stride, slot->room);
+    return true;
+}
+
+static bool take_row(OdbcReader *self, Batch *batch, GError **error)
+{
+    const size_t row = self->next_row;
+    for (size_t i = 0; i < self->slot_count; i++) {
+        const Slot *slot = &self->slots[i];
+        if (G_UNLIKELY(slot->stride == 0)) {
+            if (!get_value(self, batch, i, 0, error))
+                return false;
+        } else if (G_LIKELY((size_t)slot->lengths[row] <= slot->room)) {
+            store(self, batch, i, slot->values + row * slot->stride, (size_t)slot->lengths[row]);
+        } else if (slot->lengths[row] == SQL_NULL_DATA) {
+            column_set_null(&batch->columns[i], batch->row_count);
+        } else if (!recover_cut_value(self, batch, i, error)) {
+            return false;
+        }
+    }
+    batch->row_count++;
+    return ++self->next_row < self->block_rows || !self->cut_unaccounted || fail_cut(self, "some column", error);
+}
+
+static bool odbc_reader_read(Reader *reader, Batch *batch, GError **error)
+{
+    OdbcReader *self = (OdbcReader *)reader;
+    for (size_t bytes = 0; batch->row_count < batch->row_capacity && bytes < BATCH_BYTES;) {
+        if (!self->ended && self->next_row == self->block_rows && !fetch_block(self, error))
+            return false;
+        if (self->ended)
+            break;
+        const size_t before = self->block_bytes;
+        if (!take_row(self, batch, error))
+            return false;
+        bytes += self->block_bytes - before;
+    }
+    for (size_t i = 0; i < self->slot_count; i++) {
+        if (batch->columns[i].type.id == TYPE_STRING)
+            batch_reject_invalid_utf8(batch, i);
+    }
+    return true;
+}
+
+static void odbc_reader_free(OdbcReader *self)
+{
+    g_clear_pointer(&self->statement, odbc_statement_free);
+    for (size_t i = 0; i < self->slot_count; i++) {
+        g_free(self->slots[i].values);
+        g_free(self->slots[i].lengths);
+    }
+    g_free(self->slots);
+    buffer_release(&self->whole);
+    buffer_release(&self->utf8);
+    g_free(self);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OdbcReader, odbc_reader_free)
+
+static void odbc_reader_destroy(Reader *reader)
+{
+    odbc_reader_free((OdbcReader *)reader);
+}
+
+static void plan_slots(OdbcReader *self, const Schema *schema, const GArray *columns)
+{
+    const OdbcSession *session = self->statement->session;
+    const OdbcGetData get_data = session->profile->get_data;
+    const bool doubts_sizes = get_data == GET_DATA_UNBOUND && g_atomic_int_get(&sizes_are_wrong);
+    self->slot_count = schema->count;
+    self->slots = g_new0(Slot, schema->count);
+    bool has_long = false;
+    size_t row_bytes = 0;
+    for (size_t i = 0; i < schema->count; i++) {
+        Slot *slot = &self->slots[i];
+        slot->binding = odbc_binding(session, &schema->fields[i], &g_array_index(columns, OdbcColumn, i));
+        has_long |=
+            slot->binding.width == 0 || (doubts_sizes && type_stored(schema->fields[i].source_type) == STORED_BYTES);
+        if (has_long && get_data == GET_DATA_UNBOUND)
+            continue;
+        slot->stride = slot->binding.width ? slot->binding.width : SHORT_VALUE_BYTES;
+        slot->room = slot->stride - odbc_terminator_size(slot->binding.c_type);
+        row_bytes += slot->stride + sizeof(SQLLEN);
+    }
+    const bool row_by_row = has_long && get_data != GET_DATA_BLOCK;
+    self->block_capacity = row_by_row ? 1 : CLAMP(2 * BLOCK_BYTES / (row_bytes + 1), 1, MAX_BLOCK_ROWS);
+    self->can_get_bound = get_data == GET_DATA_BLOCK || (get_data == GET_DATA_BOUND && self->block_capacity == 1);
+}
+
+static bool bind_slots(OdbcReader *self, GError **error)
+{
+    const SQLHSTMT handle = self->statement->handle;
+    for (size_t i = 0; i < self->slot_count && self->slots[i].stride > 0; i++) {
+        Slot *slot = &self->slots[i];
+        slot->values = g_malloc0_n(self->block_capacity, slot->stride);
+        slot->lengths = g_new0(SQLLEN, self->block_capacity);
+        const SQLRETURN result = SQLBindCol(handle, (SQLUSMALLINT)(i + 1), slot->binding.c_type, slot->values,
+                                            (SQLLEN)slot->stride, slot->lengths);
+        if (!odbc_statement_check(self->statement, result, error))
+            return false;
+    }
+    return odbc_statement_check(self->statement,
+                                SQLSetStmtAttr(handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->block_rows, 0), error) &&
+           odbc_statement_check(self->statement, SQLSetStmtAttr(handle, SQL_ATTR_ROW_STATUS_PTR, self->row_status, 0),
+                                error);
+}
+
+/* Columns are renamed by position, since two may share a name. The line break ends any comment in `select`. */
+static char *exact_select(const OdbcProfile *profile, const char *select, const Schema *schema)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    bool rewritten = false;
+    for (size_t i = 0; profile->append_exact_value && i < schema->count; i++) {
+        g_autofree char *name = g_strdup_printf("c%zu", i);
+        g_string_append_printf(names, "%s%s", i ? ", " : "", name);
+        g_string_append(values, i ? ", " : "");
+        if (profile->append_exact_value(values, name, &schema->fields[i]))
+            rewritten = true;
+        else
+            g_string_append(values, name);
+    }
+    if (!rewritten)
+        return g_strdup(select);
+    if (profile->renames_by_cte)
+        return g_strdup_printf("WITH agent_rows (%s) AS (%s\n) SELECT %s FROM agent_rows", names->str, select,
+                               values->str);
+    return g_strdup_printf("SELECT %s FROM (%s\n) agent_rows (%s)", values->str, select, names->str);
+}
+
+Reader *odbc_reader_open(OdbcSession *session, const char *select, Schema *schema, GError **error)
+{
+    static const ReaderDriver driver = {odbc_reader_read, odbc_reader_destroy};
+    g_autoptr(OdbcReader) self = g_new0(OdbcReader, 1);
+    self->base.driver = &driver;
+    self->block_asked = 1;
+
+    g_autofree char *sql = exact_select(session->profile, select, schema);
+    self->statement = odbc_statement_start(session, sql, ODBC_STREAM, error);
+    g_autoptr(GArray) columns = self->statement ? odbc_describe_columns(self->statement, error) : NULL;
+    if (!columns)
+        return NULL;
+    if (columns->len != schema->count) {
+        g_set_error(error, AGENT_ERROR, ERROR_FATAL, "%s: the columns changed during the run\nhint: run the job again",
+                    session->label);
+        return NULL;
+    }
+    plan_slots(self, schema, columns);
+    return bind_slots(self, error) ? (Reader *)g_steal_pointer(&self) : NULL;
+}

@@ -1,0 +1,108 @@
+#include "agent/database/odbc/statement.h"
+
+#include "agent/database/odbc/diagnostics.h"
+
+#define FIRST_PIECE_BYTES 512
+#define MAX_VALUE_BYTES ((size_t)G_MAXINT32 - FIRST_PIECE_BYTES)
+
+static void set_running(OdbcSession *session, SQLHSTMT handle)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    session->running = handle;
+    g_cond_signal(&session->statement_ended);
+}
+
+bool odbc_statement_check(OdbcStatement *self, SQLRETURN result, GError **error)
+{
+    return odbc_session_check(self->session, error) &&
+           (SQL_SUCCEEDED(result) || result == SQL_NO_DATA || odbc_fail_statement(self->session, self->handle, error));
+}
+
+static bool send_sql(OdbcStatement *self, const char *sql, bool runs, GError **error)
+{
+    if (!self->session->uses_utf16)
+        return odbc_statement_check(self, (runs ? SQLExecDirect : SQLPrepare)(self->handle, (SQLCHAR *)sql, SQL_NTS),
+                                    error);
+    g_autofree SQLWCHAR *utf16 = g_utf8_to_utf16(sql, -1, NULL, NULL, NULL);
+    if (!utf16)
+        return fail(error, ERROR_FATAL, "%s: the SQL is not UTF-8", self->session->label);
+    return odbc_statement_check(self, (runs ? SQLExecDirectW : SQLPrepareW)(self->handle, utf16, SQL_NTS), error);
+}
+
+OdbcStatement *odbc_statement_start(OdbcSession *session, const char *sql, OdbcPurpose purpose, GError **error)
+{
+    const OdbcProfile *profile = session->profile;
+    g_autoptr(OdbcStatement) self = g_new0(OdbcStatement, 1);
+    self->session = session;
+    if (!odbc_statement_check(self, SQLAllocHandle(SQL_HANDLE_STMT, session->handle, &self->handle), error))
+        return NULL;
+    /* From here on, an interrupt either finds the statement or is seen by the next check. */
+    set_running(session, self->handle);
+    if (!odbc_session_check(session, error))
+        return NULL;
+    SQLSetStmtAttr(self->handle, SQL_ATTR_CURSOR_TYPE, (SQLPOINTER)SQL_CURSOR_FORWARD_ONLY, 0);
+    if (profile->set_up_statement)
+        profile->set_up_statement(self, purpose == ODBC_STREAM);
+
+    /* Rows are read by a prepared statement, as MySQL's text protocol rounds a FLOAT. */
+    g_autofree char *protected = profile->protect_sql ? profile->protect_sql(sql) : NULL;
+    if (!send_sql(self, protected ? protected : sql, purpose == ODBC_RUN, error) ||
+        (purpose == ODBC_STREAM && !odbc_statement_check(self, SQLExecute(self->handle), error)))
+        return NULL;
+    return g_steal_pointer(&self);
+}
+
+void odbc_statement_free(OdbcStatement *self)
+{
+    set_running(self->session, NULL);
+    if (self->handle)
+        SQLFreeHandle(SQL_HANDLE_STMT, self->handle);
+    g_free(self);
+}
+
+bool odbc_statement_get_value(OdbcStatement *self, size_t column, SQLSMALLINT c_type, size_t expected, Buffer *out,
+                              bool *out_is_null, GError **error)
+{
+    const size_t start = out->size;
+    const size_t terminator = odbc_terminator_size(c_type);
+    SQLLEN promised = SQL_NO_TOTAL;
+    *out_is_null = false;
+    for (size_t room = MAX(expected, FIRST_PIECE_BYTES); out->size - start + room <= MAX_VALUE_BYTES;) {
+        SQLLEN left = 0;
+        const SQLRETURN result = SQLGetData(self->handle, (SQLUSMALLINT)(column + 1), c_type,
+                                            buffer_reserve(out, room + terminator), (SQLLEN)(room + terminator), &left);
+        if (!odbc_statement_check(self, result, error))
+            return false;
+        if (result == SQL_NO_DATA || (promised != SQL_NO_TOTAL && left != promised))
+            return fail(error, ERROR_FATAL, "%s: the ODBC driver lost part of a value in column %zu",
+                        self->session->label, column + 1);
+        if (left == SQL_NULL_DATA && out->size == start)
+            return *out_is_null = true;
+        if (left != SQL_NO_TOTAL && (size_t)left <= room) {
+            out->size += (size_t)left;
+            return true;
+        }
+        out->size += room;
+        promised = left == SQL_NO_TOTAL ? left : left - (SQLLEN)room;
+        room = left == SQL_NO_TOTAL ? 2 * room : (size_t)promised;
+    }
+    return fail(error, ERROR_FATAL, "%s: a value in column %zu is larger than 2 GB", self->session->label, column + 1);
+}
+
+void odbc_append_utf16(Buffer *out, const char *utf16, size_t size)
+{
+    const SQLWCHAR *units = (const SQLWCHAR *)utf16;
+    const size_t count = size / sizeof *units;
+    char *end = buffer_reserve(out, 3 * count);
+    for (size_t i = 0; i < count; i++) {
+        gunichar code = units[i];
+        if (code < 0x80) {
+            *end++ = (char)code;
+            continue;
+        }
+        if ((code & 0xfc00) == 0xd800 && i + 1 < count && (units[i + 1] & 0xfc00) == 0xdc00)
+            code = 0x10000 + ((code & 0x3ff) << 10) + (units[++i] & 0x3ff);
+        end += g_unichar_to_utf8(code, end);
+    }
+    buffer_end_at(out, end);
+}
