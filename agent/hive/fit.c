@@ -3,23 +3,7 @@
 #include "agent/hive/folder.h"
 
 #define OTHER_TABLE_HINT "\nhint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT"
-
-bool hive_check_text_style(const TextStyle *style, GError **error)
-{
-    if (style->enclose || style->quoting == QUOTING_ALL)
-        return fail(error, ERROR_FATAL,
-                    "Hive does not read quoted text: the quotes would become part of the values\n"
-                    "hint: take 'enclose' and 'quoting' out of 'text'; delimiters in values are escaped instead");
-    if (style->line_delimiter != '\n')
-        return fail(error, ERROR_FATAL,
-                    "Hive reads only lines that end in \\n\nhint: take 'line-delimiter' out of 'text'");
-    if (!g_str_equal(style->null_string, style->null_non_string))
-        return fail(error, ERROR_FATAL,
-                    "a Hive table has one NULL marker, but 'null-string' is '%s' and 'null-non-string' is '%s'\n"
-                    "hint: give both the same value, or leave both out",
-                    style->null_string, style->null_non_string);
-    return true;
-}
+#define OTHER_FOLDER_HINT "\nhint: give the job a 'target-dir' without it"
 
 static bool check_codec(const HiveServer *server, const FileLayout *layout, GError **error)
 {
@@ -41,6 +25,17 @@ static bool check_folder(const HiveServer *server, const char *folder, GError **
                     "Hive at %s runs on another host, and cannot see %s on this one's disk\n"
                     "hint: set 'filesystem' in the site file, or give 'target-dir' as a webhdfs:// URL",
                     server->address, folder);
+
+    /* Hive accepts these folders, then finds no files in them, or those of their neighbours. */
+    const char *path = hive_folder_path(folder);
+    const char *pattern = strpbrk(path, "*?[{\\");
+    if (pattern)
+        return fail(error, ERROR_FATAL, "Hive would take the '%c' in %s for a pattern" OTHER_FOLDER_HINT, *pattern,
+                    folder);
+    g_autofree char *name = g_path_get_basename(path);
+    if (name[0] == '_' || name[0] == '.')
+        return fail(error, ERROR_FATAL, "Hive would skip %s as hidden, for its leading '%c'" OTHER_FOLDER_HINT, folder,
+                    name[0]);
     return true;
 }
 
@@ -55,7 +50,7 @@ static bool check_names(const Schema *schema, GError **error)
 
 bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error)
 {
-    return (files->layout->format != FORMAT_TEXT || hive_check_text_style(&files->layout->text, error)) &&
+    return (files->layout->format != FORMAT_TEXT || text_style_check(&files->layout->text, error)) &&
            check_codec(server, files->layout, error) && check_folder(server, files->folder, error) &&
            check_names(files->schema, error);
 }

@@ -5,9 +5,6 @@
 
 /* Whether Hive will return exactly what is written. Each refusal gives the difference and a remedy. */
 
-/* Refuses text that LazySimpleSerDe cannot read. */
-bool hive_check_text_style(const TextStyle *style, GError **error);
-
 /* Refuses files that this server cannot find, see or decode. */
 bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error);
 

@@ -48,7 +48,7 @@ bool hive_target_check_job(const Job *job, const Site *site, GError **error)
     g_autoptr(HiveTarget) target = target_new(job, site, error);
     TextStyle style = text_style_default(true);
     job_apply_text_settings(job, &style);
-    return target && hive_check_text_style(&style, error);
+    return target && text_style_check(&style, error);
 }
 
 static bool failed_to(const HiveTarget *self, const char *action, GError **error)

@@ -86,8 +86,6 @@ static bool check_for_hive(const TextStyle *style, GError **error)
     if (style->enclose || style->quoting == QUOTING_ALL)
         return fail(error, ERROR_FATAL,
                     "Hive would read quotes as part of the values\nhint: remove enclose and quoting");
-    if (style->header)
-        return fail(error, ERROR_FATAL, "Hive would read the header as a row\nhint: remove header");
     if (!g_str_equal(style->null_string, style->null_non_string))
         return fail(error, ERROR_FATAL,
                     "a Hive table has one NULL marker\nhint: give null-string and null-non-string the same value");
