@@ -36,6 +36,12 @@ static bool check_folder(const HiveServer *server, const char *folder, GError **
     if (name[0] == '_' || name[0] == '.')
         return fail(error, ERROR_FATAL, "Hive would skip %s as hidden, for its leading '%c'" OTHER_FOLDER_HINT, folder,
                     name[0]);
+
+    /* Hadoop passes a query's folders around in XML, which it cannot read back with these. */
+    for (const char *c = path; *c; c++)
+        if (g_ascii_iscntrl(*c) || g_utf8_skip[(unsigned char)*c] > 3)
+            return fail(error, ERROR_FATAL,
+                        "Hive's queries fail on a control character or emoji in a folder's name" OTHER_FOLDER_HINT);
     return true;
 }
 

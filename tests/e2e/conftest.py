@@ -64,6 +64,11 @@ def hive3(unique_name):
     yield from held(Hive(unique_name, 10003))
 
 
+@pytest.fixture
+def hive_nosasl(unique_name):
+    yield from held(Hive(unique_name, 10004, "NOSASL"))
+
+
 @pytest.fixture(params=["hive4", pytest.param("hive3", marks=pytest.mark.hive3)])
 def hive(request):
     return request.getfixturevalue(request.param)

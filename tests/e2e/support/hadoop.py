@@ -57,10 +57,12 @@ class Hdfs:
 class Hive:
     """A session, and the name of a `database` that does not exist yet. `settings` is the site file's `hive`."""
 
-    def __init__(self, name, port):
+    def __init__(self, name, port, auth="PLAIN"):
         self.database = name
-        self.settings = {"url": f"jdbc:hive2://localhost:{port}", "username": "tester"}
-        self.connection = connect("localhost", port, user="tester", password="any", auth_mechanism="PLAIN")
+        self.port = port
+        options = "/;auth=noSasl" if auth == "NOSASL" else ""
+        self.settings = {"url": f"jdbc:hive2://localhost:{port}{options}", "username": "tester"}
+        self.connection = connect("localhost", port, user="tester", password="any", auth_mechanism=auth)
         self.cursor = self.connection.cursor()
 
     def execute(self, *statements):

@@ -90,6 +90,7 @@ Test(hive_check_readable, knows_what_each_server_can_decode_and_see)
         {{"h:1", 4, false}, "hdfs://n/a*/b", FORMAT_PARQUET, CODEC_NONE, "for a pattern"},
         {{"h:1", 4, false}, "hdfs://n/a\\b", FORMAT_PARQUET, CODEC_NONE, "for a pattern"},
         {{"h:1", 4, false}, "hdfs://n/a/.b/", FORMAT_PARQUET, CODEC_NONE, "as hidden"},
+        {{"h:1", 4, false}, "hdfs://n/a😀", FORMAT_PARQUET, CODEC_NONE, "emoji"},
     };
     g_autoptr(Schema) schema = schema_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
