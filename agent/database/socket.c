@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 #define BULK_BYTES (256 << 10)
-#define BULK_WAIT_MILLIS 4
+#define WAIT_MILLIS 5
 
 /* Each option only tunes, and a Unix socket lacks some, so a refusal does not matter. */
 static void tune(int socket, int level, int option, int value)
@@ -21,7 +21,7 @@ int socket_hold(int socket, GError **error)
     const int held = fcntl(socket, F_DUPFD_CLOEXEC, 0);
     if (held < 0)
         g_set_error(error, AGENT_ERROR, ERROR_FATAL, "cannot hold the connection: %s", g_strerror(errno));
-    else
+    else /* libmariadb leaves its own open across exec. */
         (void)fcntl(socket, F_SETFD, FD_CLOEXEC);
     return held;
 }
@@ -34,12 +34,21 @@ void socket_keep_alive(int socket)
     tune(socket, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
 }
 
+static bool await_input(int socket, int millis)
+{
+    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, millis) > 0;
+}
+
+void socket_await_any(int socket)
+{
+    await_input(socket, WAIT_MILLIS);
+}
+
 void socket_await_bulk(int socket)
 {
-    struct pollfd readable = {.fd = socket, .events = POLLIN};
+    if (await_input(socket, 0))
+        return;
     tune(socket, SOL_SOCKET, SO_RCVLOWAT, BULK_BYTES);
-    const int ready = poll(&readable, 1, BULK_WAIT_MILLIS);
+    await_input(socket, WAIT_MILLIS);
     tune(socket, SOL_SOCKET, SO_RCVLOWAT, 1);
-    if (ready <= 0)
-        (void)poll(&readable, 1, -1);
 }

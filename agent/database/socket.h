@@ -13,6 +13,12 @@ int socket_hold(int socket, GError **error);
 
 void socket_keep_alive(int socket);
 
-/* Waits for a good deal of a long result, or failing that for a moment and then for any of it. Servers send a few
- * kilobytes at a time, and waking for each costs more than decoding it. */
+/* A result shorter than this should not wait for more to gather. */
+#define BULK_AFTER_BYTES ((size_t)1 << 20)
+
+/* Each waits only for a moment, so the caller tries to read and calls again. A wait with no limit could miss bytes that
+ * a TLS library has already taken from the socket. */
+void socket_await_any(int socket);
+/* Returns at once if there is input, or else lets a good deal gather. Servers send a few kilobytes at a time, and
+ * waking for each costs more than decoding it. */
 void socket_await_bulk(int socket);

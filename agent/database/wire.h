@@ -83,7 +83,9 @@ static inline void wire_set_bytes(const WireColumn *self, size_t row, const char
 {
     char *out = buffer_reserve(&self->column->bytes, size);
     column_end_bytes(self->column, row, out + size);
-    if (G_LIKELY(size <= BUFFER_SLACK))
+    if (size <= BUFFER_SLACK / 4)
+        memcpy(out, data, BUFFER_SLACK / 4);
+    else if (size <= BUFFER_SLACK)
         memcpy(out, data, BUFFER_SLACK);
     else
         memcpy(out, data, size);

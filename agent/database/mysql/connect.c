@@ -7,9 +7,10 @@
 #define LARGEST_PACKET (1UL << 30)
 
 /* The ways to log in that never show the server the password itself, or only encrypted. */
-#define HASHING_PLUGINS "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec"
+#define HASHING_PLUGINS                                                                                                \
+    "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec,auth_gssapi_client"
 
-#define TLS_HINT "check ssl-mode and ssl-ca in the source URL, and the server's certificate"
+#define TLS_HINT "check ssl-mode and ssl-ca in the source URL, and that the server's certificate names this host"
 
 static const char *parameter(const Address *address, const char *key)
 {
@@ -43,7 +44,8 @@ static void set_tls(MYSQL *handle, const Address *address)
         if (parameter(address, passed_on[i].key))
             mysql_options(handle, passed_on[i].option, parameter(address, passed_on[i].key));
     }
-    /* The library's one switch checks the certificate and the host's name together, so verify_ca does both. */
+    /* One switch checks the certificate and the host's name, and is all that keeps the library from logging in
+     * without TLS. So verify_ca does both checks too. */
     const char *mode = parameter(address, "ssl-mode");
     const my_bool verify = g_str_has_prefix(mode, "verify") || parameter(address, "ssl-ca");
     const my_bool offer = needs_tls(address) || (g_str_equal(mode, "preferred") && uses_tcp(address));

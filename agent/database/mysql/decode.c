@@ -215,6 +215,33 @@ DECODER(parsed, LENGTH_FOLLOWS)
     return true;
 }
 
+/* Reads up to eight characters, with the point where the scale puts it, as one word: no branch depends on the digits.
+ */
+static inline bool read_short_decimal(const char *text, size_t size, Type type, int64_t *out_unscaled)
+{
+    const uint64_t each_byte = 0x0101010101010101;
+    if (size > sizeof(uint64_t) || size <= type.scale || size > type.precision + 1U)
+        return false;
+    const uint64_t aligned = (load_little(text, sizeof(uint64_t)) ^ '0' * each_byte) << (64 - 8 * size);
+    const unsigned point = 56 - 8 * type.scale;
+    const uint64_t rest = aligned ^ (uint64_t)('.' ^ '0') << point;
+    const uint64_t whole = rest & ((UINT64_C(1) << point) - 1);
+    uint64_t digits = rest - whole + (whole << 8);
+    if ((uint8_t)(rest >> point) != 0 || ((digits + (0x80 - 10) * each_byte) | digits) & 0x80 * each_byte)
+        return false;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    *out_unscaled = (uint32_t)(digits * 10000 + (digits >> 32));
+    return true;
+}
+
+DECODER(decimal, LENGTH_FOLLOWS)
+{
+    if (!read_short_decimal(data, size, self->column->type, &self->column->integers[row]))
+        wire_set_parsed(self, row, data, size);
+    return true;
+}
+
 #define PICK(name) (unchanged ? decode_##name : decode_##name##_text)
 
 static WireDecoder pick_decoder(const MYSQL_FIELD *sent, Type type)
@@ -245,6 +272,8 @@ static WireDecoder pick_decoder(const MYSQL_FIELD *sent, Type type)
         return PICK(moment);
     case MYSQL_TYPE_TIME:
         return PICK(time);
+    case MYSQL_TYPE_NEWDECIMAL:
+        return unchanged && type_stored(type) == STORED_INTEGER && type.scale > 0 ? decode_decimal : decode_parsed;
     default:
         return type.id == TYPE_STRING || type.id == TYPE_BINARY ? decode_bytes : decode_parsed;
     }

@@ -49,8 +49,7 @@ static bool receive(WireReader *wire, GError **error)
     StatementReader *self = (StatementReader *)wire;
     MYSQL *handle = self->session->handle;
     Window *window = &wire->window;
-    /* A short result should not wait for more to gather. */
-    if (self->received >= BATCH_BYTES)
+    if (self->received >= BULK_AFTER_BYTES)
         mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, await_bulk);
 
     while (window_has_room(window)) {
@@ -90,9 +89,38 @@ static void destroy(Reader *reader)
     g_free(self);
 }
 
+/* A BIT that an expression computes arrives as bits, digits or UTF-8, with nothing to say which. */
+static bool is_computed_bit(const MYSQL_FIELD *field)
+{
+    return field->type == MYSQL_TYPE_BIT && field->db_length == 0;
+}
+
+/* Returns a SELECT that gives such columns as numbers, or NULL if there are none. */
+static char *cast_computed_bits(const char *select, MYSQL_STMT *statement)
+{
+    const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(statement);
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    bool found = false;
+    for (unsigned i = 0; i < mysql_stmt_field_count(statement); i++) {
+        found |= is_computed_bit(&fields[i]);
+        g_string_append_printf(names, ", c%u", i);
+        g_string_append_printf(values, is_computed_bit(&fields[i]) ? ", CAST(c%u AS UNSIGNED)" : ", c%u", i);
+    }
+    if (!found)
+        return NULL;
+    return g_strdup_printf("WITH agent_source(%s) AS (%s\n) SELECT%s FROM agent_source", names->str + 1, select,
+                           values->str + 1);
+}
+
 static bool start(StatementReader *self, const char *select, const Schema *schema, GError **error)
 {
     self->statement = my_prepare(self->session, select, error);
+    g_autofree char *with_casts = self->statement ? cast_computed_bits(select, self->statement) : NULL;
+    if (with_casts) {
+        mysql_stmt_close(self->statement);
+        self->statement = my_prepare(self->session, with_casts, error);
+    }
     if (!self->statement)
         return false;
     if (mysql_stmt_execute(self->statement) != 0)

@@ -4,8 +4,6 @@
 #include "agent/database/postgres/types.h"
 #include "agent/database/socket.h"
 
-#include <poll.h>
-
 /* The signature, no flags and no extension. */
 static const char copy_header[19] = "PGCOPY\n\377\r\n";
 
@@ -26,16 +24,13 @@ typedef struct {
 static bool await_more(CopyReader *self, GError **error)
 {
     PostgresSession *session = self->session;
-    /* A short result should not wait for more to gather. */
-    if (self->received < BATCH_BYTES)
-        (void)poll(&(struct pollfd){.fd = session->socket, .events = POLLIN}, 1, -1);
-    else
-        socket_await_bulk(session->socket);
-
     int reads = 1;
-    if (self->received >= BATCH_BYTES && !session->buffer_is_grown) {
+    if (self->received < BULK_AFTER_BYTES) {
+        socket_await_any(session->socket);
+    } else {
+        socket_await_bulk(session->socket);
+        reads += session->buffer_is_grown ? 0 : BUFFER_DOUBLINGS;
         session->buffer_is_grown = true;
-        reads += BUFFER_DOUBLINGS;
     }
     while (reads-- > 0) {
         if (!PQconsumeInput(session->handle))
