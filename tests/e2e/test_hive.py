@@ -40,6 +40,9 @@ COLUMNS = {
 AVRO_TYPES = {"small": "int", "micros": "string"}
 ROWS = [(1, "one"), (2, None), (3, "three")]
 INSERT_ONLY = "'transactional'='true', 'transactional_properties'='insert_only'"
+on_every_server = pytest.mark.parametrize(
+    "server", ["hive4", "hive_nosasl", pytest.param("hive3", marks=pytest.mark.hive3)]
+)
 
 
 @pytest.fixture
@@ -185,7 +188,7 @@ def test_odd_folders_are_read_or_refused(agent, tmp_path, hdfs, hive, job):
     assert [("Hive would" in r["error"], r["published"]) for r in reports] == [(True, False)] * len(unreadable)
 
 
-@pytest.mark.parametrize("server", ["hive4", "hive_nosasl", pytest.param("hive3", marks=pytest.mark.hive3)])
+@on_every_server
 def test_a_table_that_would_misread_the_files_is_refused(request, agent, hdfs, job, server):
     hive = request.getfixturevalue(server)
     columns = "(id int, name string)"
@@ -221,7 +224,7 @@ def test_a_table_that_would_misread_the_files_is_refused(request, agent, hdfs, j
     assert rows_of(hive, "plain") == []
 
 
-@pytest.mark.parametrize("server", ["hive4", "hive_nosasl"])
+@on_every_server
 def test_a_table_with_no_folder_goes_where_hive_would_put_it(request, agent, hdfs, job, server):
     hive = request.getfixturevalue(server)
     hdfs.settings["user"] = "root"
