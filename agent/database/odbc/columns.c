@@ -13,24 +13,41 @@
 /* A column declared any wider is read as one of unknown size. */
 #define MAX_BOUND_SIZE 4000
 
+static bool read_size(OdbcStatement *statement, SQLUSMALLINT number, OdbcColumn *column, GError **error)
+{
+    SQLULEN size = 0;
+    SQLSMALLINT digits = 0;
+    const SQLRETURN result = SQLDescribeCol(statement->handle, number, NULL, 0, NULL, NULL, &size, &digits, NULL);
+    column->size = size < G_MAXINT32 ? size : 0;
+    column->digits = digits;
+    return odbc_statement_check(statement, result, error);
+}
+
+static bool read_type(OdbcStatement *statement, SQLUSMALLINT number, OdbcColumn *column, GError **error)
+{
+    SQLLEN is_unsigned = SQL_FALSE;
+    SQLColAttribute(statement->handle, number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
+    column->is_unsigned = is_unsigned == SQL_TRUE;
+    const SQLRETURN result =
+        SQLDescribeCol(statement->handle, number, NULL, 0, NULL, &column->sql_type, NULL, NULL, NULL);
+    return odbc_statement_check(statement, result, error);
+}
+
 GArray *odbc_describe_columns(OdbcStatement *statement, GError **error)
 {
     SQLSMALLINT count = 0;
     if (!odbc_statement_check(statement, SQLNumResultCols(statement->handle, &count), error))
         return NULL;
-    g_autoptr(GArray) columns = g_array_new(false, false, sizeof(OdbcColumn));
-    for (int number = 1; number <= count; number++) {
-        SQLSMALLINT type = 0, digits = 0, nullable = 0, name_length = 0;
-        SQLULEN size = 0;
-        SQLLEN is_unsigned = SQL_FALSE;
-        SQLCHAR name[NAME_UNITS];
-        const SQLRETURN result = SQLDescribeCol(statement->handle, (SQLUSMALLINT)number, name, sizeof name,
-                                                &name_length, &type, &size, &digits, &nullable);
-        if (!odbc_statement_check(statement, result, error))
+    g_autoptr(GArray) columns = g_array_new(false, true, sizeof(OdbcColumn));
+    g_array_set_size(columns, (unsigned)count);
+    /* All sizes come first: once asked for a type, psqlODBC answers from its catalogue, which invents them. */
+    for (int i = 0; i < count; i++) {
+        if (!read_size(statement, (SQLUSMALLINT)(i + 1), &g_array_index(columns, OdbcColumn, i), error))
             return NULL;
-        SQLColAttribute(statement->handle, (SQLUSMALLINT)number, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
-        const OdbcColumn column = {type, size < G_MAXINT32 ? size : 0, digits, is_unsigned == SQL_TRUE};
-        g_array_append_val(columns, column);
+    }
+    for (int i = 0; i < count; i++) {
+        if (!read_type(statement, (SQLUSMALLINT)(i + 1), &g_array_index(columns, OdbcColumn, i), error))
+            return NULL;
     }
     return g_steal_pointer(&columns);
 }
@@ -112,15 +129,9 @@ Schema *odbc_standard_schema(OdbcStatement *statement, const GArray *columns, GE
     return g_steal_pointer(&schema);
 }
 
-static bool set_printed(Column *column, size_t row, const char *text, const char *end)
+bool odbc_set_printed(Column *column, size_t row, const char *text, const char *end)
 {
     return value_parser(column->type)(column, row, text, (size_t)(end - text));
-}
-
-bool odbc_set_integer(Column *column, size_t row, int64_t value)
-{
-    char text[PRINT_ROOM];
-    return set_printed(column, row, text, print_integer(text, value));
 }
 
 bool odbc_set_double(Column *column, size_t row, double value)
@@ -130,7 +141,17 @@ bool odbc_set_double(Column *column, size_t row, double value)
         return true;
     }
     char text[PRINT_ROOM];
-    return set_printed(column, row, text, print_double(text, value));
+    return odbc_set_printed(column, row, text, print_double(text, value));
+}
+
+static char *print_c_double(char *out, const char *bytes, size_t size G_GNUC_UNUSED)
+{
+    return print_double(out, *(const double *)bytes);
+}
+
+static char *print_c_float(char *out, const char *bytes, size_t size G_GNUC_UNUSED)
+{
+    return print_float(out, *(const float *)bytes);
 }
 
 static bool take_double(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
@@ -138,36 +159,35 @@ static bool take_double(Column *column, size_t row, const char *bytes, size_t si
     return odbc_set_double(column, row, *(const double *)bytes);
 }
 
-static bool take_float(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
+static bool take_float(Column *column, size_t row, const char *bytes, size_t size)
 {
-    const float value = *(const float *)bytes;
     if (column->stored == STORED_REAL) {
-        column->reals[row] = value;
+        column->reals[row] = *(const float *)bytes;
         return true;
     }
     char text[PRINT_ROOM];
-    return set_printed(column, row, text, print_float(text, value));
+    return odbc_set_printed(column, row, text, print_c_float(text, bytes, size));
 }
 
 static OdbcBinding standard_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column)
 {
     /* Drivers print too few digits of these. */
     if (column->sql_type == SQL_REAL)
-        return (OdbcBinding){SQL_C_FLOAT, take_float, sizeof(float)};
+        return (OdbcBinding){SQL_C_FLOAT, take_float, sizeof(float), print_c_float};
     if (column->sql_type == SQL_FLOAT || column->sql_type == SQL_DOUBLE)
-        return (OdbcBinding){SQL_C_DOUBLE, take_double, sizeof(double)};
+        return (OdbcBinding){SQL_C_DOUBLE, take_double, sizeof(double), print_c_double};
 
     const ValueParser parse = value_parser(field->type);
     const TypeId id = odbc_standard_type(column).id;
     if (id != TYPE_STRING && id != TYPE_BINARY)
-        return (OdbcBinding){SQL_C_CHAR, parse, SCALAR_BYTES};
+        return (OdbcBinding){SQL_C_CHAR, parse, SCALAR_BYTES, NULL};
 
     const bool is_long = column->sql_type == SQL_LONGVARCHAR || column->sql_type == SQL_WLONGVARCHAR ||
                          column->sql_type == SQL_LONGVARBINARY || column->size == 0 || column->size > MAX_BOUND_SIZE;
     if (id == TYPE_BINARY)
-        return (OdbcBinding){SQL_C_BINARY, parse, is_long ? 0 : column->size};
+        return (OdbcBinding){SQL_C_BINARY, parse, is_long ? 0 : column->size, NULL};
     return (OdbcBinding){session->uses_utf16 ? SQL_C_WCHAR : SQL_C_CHAR, parse,
-                         is_long ? 0 : (column->size + 1) * UTF8_CHARACTER_BYTES};
+                         is_long ? 0 : (column->size + 1) * UTF8_CHARACTER_BYTES, NULL};
 }
 
 OdbcBinding odbc_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column)

@@ -15,6 +15,6 @@ Type odbc_decimal_type(size_t precision, int scale);
 /* Asks for text wherever a C struct could lose something. */
 OdbcBinding odbc_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column);
 
-/* Set a column of any type from a number: directly where that is what it holds, else from the number's text. */
-bool odbc_set_integer(Column *column, size_t row, int64_t value);
+/* Set a column of any type from a number's text, or from a double by way of its text. */
+bool odbc_set_printed(Column *column, size_t row, const char *text, const char *end);
 bool odbc_set_double(Column *column, size_t row, double value);

@@ -21,6 +21,8 @@ typedef struct {
     SQLSMALLINT c_type;
     ValueParser parse; /* Is given the bytes of the C type; for SQL_C_WCHAR, their UTF-8. */
     size_t width;      /* Bytes that hold any value, terminator included; zero if nothing bounds them. */
+    /* Optional. Prints, in PRINT_ROOM bytes, a rejected value that is not text. Returns the end, or NULL if it is. */
+    char *(*print)(char *out, const char *bytes, size_t size);
 } OdbcBinding;
 
 typedef struct {

@@ -88,16 +88,11 @@ static bool fetch_block(OdbcReader *self, GError **error)
     return result != SQL_SUCCESS_WITH_INFO || check_warnings(self, error);
 }
 
-static void reject(Batch *batch, size_t column, SQLSMALLINT c_type, const char *data, size_t size)
+static void reject(Batch *batch, size_t column, const OdbcBinding *binding, const char *data, size_t size)
 {
     char text[PRINT_ROOM];
-    if (c_type == SQL_C_DOUBLE || c_type == SQL_C_FLOAT) {
-        const char *end =
-            c_type == SQL_C_FLOAT ? print_float(text, *(const float *)data) : print_double(text, *(const double *)data);
-        batch_reject(batch, column, batch->row_count, text, (size_t)(end - text));
-    } else {
-        batch_reject(batch, column, batch->row_count, data, size);
-    }
+    const char *end = binding->print ? binding->print(text, data, size) : NULL;
+    batch_reject(batch, column, batch->row_count, end ? text : data, end ? (size_t)(end - text) : size);
 }
 
 static inline void store(OdbcReader *self, Batch *batch, size_t column, const char *data, size_t size)
@@ -111,7 +106,7 @@ static inline void store(OdbcReader *self, Batch *batch, size_t column, const ch
     }
     self->block_bytes += size;
     if (G_UNLIKELY(!binding->parse(&batch->columns[column], batch->row_count, data, size)))
-        reject(batch, column, binding->c_type, data, size);
+        reject(batch, column, binding, data, size);
 }
 
 /* Reads by SQLGetData. Bytes that need no conversion go straight into the batch, since they may be many. */

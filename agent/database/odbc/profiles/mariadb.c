@@ -2,9 +2,7 @@
 #include "agent/database/mysql/session.h"
 #include "agent/database/mysql/types.h"
 #include "agent/database/odbc/columns.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "formats/value/print.h"
 
 /* As SQL_DRIVER_VER spells it. */
 #define FIRST_VERSION_THAT_STREAMS "03.01.0017"
@@ -53,15 +51,18 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
     return true;
 }
 
-static bool take_bits(Column *column, size_t row, const char *bytes, size_t size)
+static char *print_bits(char *out, const char *bytes, size_t size)
 {
     uint64_t value = 0;
     for (size_t i = 0; i < size; i++)
         value = value << 8 | (uint8_t)bytes[i];
-    if (value <= INT64_MAX)
-        return odbc_set_integer(column, row, (int64_t)value);
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return value_parser(column->type)(column, row, text, (size_t)snprintf(text, sizeof text, "%" PRIu64, value));
+    return print_wide_decimal(out, value, 0);
+}
+
+static bool take_bits(Column *column, size_t row, const char *bytes, size_t size)
+{
+    char text[PRINT_ROOM];
+    return odbc_set_printed(column, row, text, print_bits(text, bytes, size));
 }
 
 static bool take_integer(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
@@ -76,9 +77,9 @@ static void refine_binding(const Field *field, const OdbcColumn *column, OdbcBin
 {
     const Type type = odbc_standard_type(column);
     if (field->source_code == MYSQL_TYPE_BIT)
-        *binding = (OdbcBinding){SQL_C_BINARY, take_bits, sizeof(uint64_t)};
+        *binding = (OdbcBinding){SQL_C_BINARY, take_bits, sizeof(uint64_t), print_bits};
     else if (type.id >= TYPE_TINYINT && type.id <= TYPE_BIGINT && type_equal(type, field->type))
-        *binding = (OdbcBinding){SQL_C_SBIGINT, take_integer, sizeof(int64_t)};
+        *binding = (OdbcBinding){SQL_C_SBIGINT, take_integer, sizeof(int64_t), NULL};
 }
 
 const OdbcProfile odbc_mariadb_profile = {

@@ -150,7 +150,7 @@ static bool append_exact_value(GString *sql, const char *name, const Field *fiel
 static void refine_binding(const Field *field, const OdbcColumn *column G_GNUC_UNUSED, OdbcBinding *binding)
 {
     if (binding->c_type == SQL_C_FLOAT || binding->c_type == SQL_C_DOUBLE)
-        *binding = (OdbcBinding){SQL_C_CHAR, value_parser(field->type), G_ASCII_DTOSTR_BUF_SIZE};
+        *binding = (OdbcBinding){SQL_C_CHAR, value_parser(field->type), G_ASCII_DTOSTR_BUF_SIZE, NULL};
 }
 
 const OdbcProfile odbc_postgres_profile = {

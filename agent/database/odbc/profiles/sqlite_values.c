@@ -6,6 +6,7 @@
 #include "agent/database/odbc/profiles/sqlite_values.h"
 
 #include "agent/database/odbc/columns.h"
+#include "formats/value/print.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,11 +52,11 @@ static char *unhex(char *out, const char *hex, const char *end)
     return out;
 }
 
-static bool take_real(Column *column, size_t row, const char *numbers)
+static double decode_real(const char *numbers)
 {
     char *rest = NULL;
     const double mantissa = (double)strtoll(numbers, &rest, 10);
-    return odbc_set_double(column, row, ldexp(mantissa, (int)strtol(rest, NULL, 10) - MANTISSA_SHIFT));
+    return ldexp(mantissa, (int)strtol(rest, NULL, 10) - MANTISSA_SHIFT);
 }
 
 static bool take_text(Column *column, size_t row, const char *letter, const char *end)
@@ -73,7 +74,7 @@ static bool take_text(Column *column, size_t row, const char *letter, const char
 static bool take_encoded(Column *column, size_t row, const char *text, const char *end)
 {
     if (*text == 'r')
-        return take_real(column, row, text + strlen("real "));
+        return odbc_set_double(column, row, decode_real(text + strlen("real ")));
     if (*text == 't')
         return take_text(column, row, text + strlen("text "), end);
     if (column->type.id != TYPE_BINARY && column->type.id != TYPE_STRING)
@@ -90,9 +91,17 @@ static bool take_value(Column *column, size_t row, const char *text, size_t size
     return value_parser(column->type)(column, row, text, size);
 }
 
+static char *print_real(char *out, const char *text, size_t size G_GNUC_UNUSED)
+{
+    if (g_str_has_prefix(text, "X'real "))
+        return print_double(out, decode_real(text + strlen("X'real ")));
+    const bool is_short = g_regex_match_simple("^-?\\d+e-4$", text, G_REGEX_RAW, 0);
+    return is_short ? print_double(out, g_ascii_strtod(text, NULL)) : NULL;
+}
+
 /* SQLite enforces no declared size. */
 void sqlite_refine_binding(const Field *field, const OdbcColumn *column G_GNUC_UNUSED, OdbcBinding *binding)
 {
     const bool is_long = type_stored(field->type) == STORED_BYTES || type_stored(field->source_type) == STORED_BYTES;
-    *binding = (OdbcBinding){SQL_C_CHAR, take_value, is_long ? 0 : NUMBER_BYTES};
+    *binding = (OdbcBinding){SQL_C_CHAR, take_value, is_long ? 0 : NUMBER_BYTES, print_real};
 }
