@@ -29,9 +29,7 @@ static bool check_scalar(Checker *self, Node *node)
 /* Variables are expanded first, so that one of them can hold the whole list. */
 static bool split_list(Checker *self, Node *node)
 {
-    static const Option any_text = {.kind = SCALAR_SQL};
-    Option whole = any_text;
-    whole.key = node->option->key;
+    const Option whole = {.key = node->option->key, .kind = SCALAR_SQL}; /* It may take several lines. */
     g_autoptr(Node) expanded = node_copy(node);
     expanded->option = &whole;
     if (!check_scalar(self, expanded))

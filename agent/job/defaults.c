@@ -38,6 +38,17 @@ static void drop_what_the_format_lacks(Node *job)
         g_ptr_array_remove(job->children, codec);
 }
 
+/* Whether there are quotes at all can be said by either key, so the job's own must decide. */
+static void drop_contrary_quoting(Node *text)
+{
+    Node *enclose = rules_get_active(text, "enclose");
+    Node *quoting = rules_get_active(text, "quoting");
+    if (!enclose || !quoting || enclose->inherited == quoting->inherited)
+        return;
+    if ((*enclose->text == '\0') != (quoting->number == QUOTING_NONE))
+        g_ptr_array_remove(text->children, enclose->inherited ? enclose : quoting);
+}
+
 static void add_name(Node *job)
 {
     g_autofree char *stem = g_filename_display_basename(job->file);
@@ -55,6 +66,7 @@ void defaults_apply(Node *job, const Node *defaults)
     if (defaults)
         merge(job, defaults, &job_section);
     drop_what_the_format_lacks(job);
+    drop_contrary_quoting(node_get(job, "text"));
 
     if (!node_get(job, "name"))
         add_name(job);

@@ -29,19 +29,16 @@ static void keep(Problems *self, unsigned line, char *message)
 
 bool problems_are_full(const Problems *self)
 {
-    return g_slist_length(self->kept) > MAX_SHOWN;
+    return self->count > MAX_SHOWN;
 }
 
 void problems_add(Problems *self, const Node *place, const char *format, ...)
 {
-    self->count++;
-    if (problems_are_full(self))
-        return;
-    if (g_slist_length(self->kept) == MAX_SHOWN) {
+    if (self->count++ == MAX_SHOWN)
         keep(self, G_MAXINT,
              g_strdup_printf("%s: more than %d mistakes\nhint: mend these, then check again", place->file, MAX_SHOWN));
+    if (problems_are_full(self))
         return;
-    }
 
     va_list arguments;
     va_start(arguments, format);

@@ -77,8 +77,10 @@ static char *suggest(const char *name, const Section *section, const Option **ou
 
 const Option *unknown_key_report(const Node *entry, const Section *section, Problems *problems)
 {
-    if (problems_are_full(problems))
+    if (problems_are_full(problems)) {
+        problems_add(problems, entry, "unknown key");
         return NULL;
+    }
     /* In "{password:secret}" the value is part of the key. */
     const size_t length = strcspn(entry->key, ":=\n");
     g_autofree char *cut = g_strndup(entry->key, MIN(length, 60));
