@@ -207,7 +207,8 @@ static bool check_value(Checker *self, Node *node)
     case SHAPE_SOURCE:
         return check_source(self, node);
     case SHAPE_NAMED:
-        self->sources = node;
+        if (node->option->section == &source_section)
+            self->sources = node;
         return check_named(self, node);
     case SHAPE_MAPPING:
     case SHAPE_DEFAULTS:

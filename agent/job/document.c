@@ -85,7 +85,13 @@ static Node *read_scalar(const yaml_event_t *event, const Node *place)
     }
     node->had_nul = text->len != event->data.scalar.length;
     node->text = g_string_free(text, false);
-    node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
+
+    const yaml_scalar_style_t style = event->data.scalar.style;
+    const bool is_block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
+    /* "escape: |" is an empty block, but was not meant as ''. */
+    node->plain = (style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag) || (is_block && !*node->text);
+    node->folded = (style == YAML_PLAIN_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE) &&
+                   event->end_mark.line > event->start_mark.line;
     return node;
 }
 

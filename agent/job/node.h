@@ -12,6 +12,7 @@ typedef struct Node {
     char *text;       /* Of a scalar. */
     GPtrArray *children;
     bool plain;     /* Written without quotes. */
+    bool folded;    /* Written without quotes on several lines, which YAML has joined. */
     bool had_nul;   /* Each NUL character is now a backslash and a zero. */
     bool inherited; /* From "<<" or the site's defaults, so the mapping's own keys come first. */
 

@@ -55,8 +55,9 @@ void rules_check_complete(const Node *mapping, const Section *section, Problems 
         if (rule->at_most_one || has_any(mapping, rule->keys))
             continue;
         g_autofree char *keys = join_alternatives(rule->keys);
-        problems_add(problems, mapping, "the %s has no %s\nhint: %s",
-                     section == &hive_section ? "'hive' mapping" : section->name, keys, rule->hint);
+        g_autofree char *subject =
+            mapping->key ? g_strdup_printf("'%s'", mapping->key) : g_strconcat("the ", section->name, NULL);
+        problems_add(problems, mapping, "%s has no %s\nhint: %s", subject, keys, rule->hint);
     }
     for (unsigned i = 0; i < mapping->children->len; i++) {
         const Node *node = node_child(mapping, i);

@@ -46,6 +46,20 @@ static bool check_line(Node *node, GError **error)
     return true;
 }
 
+static bool check_sql(Node *node, GError **error)
+{
+    bool in_string = false;
+    for (const char *c = node->text; node->folded && *c; c++) {
+        in_string ^= *c == '\'';
+        if (!in_string && c[0] == '-' && c[1] == '-')
+            return fail(error, ERROR_FATAL,
+                        "YAML joins the lines of '%s', so its '--' comment would hide the SQL after it\n"
+                        "hint: write '%s: |', which keeps the lines apart",
+                        node->option->key, node->option->key);
+    }
+    return check_filled(node, error);
+}
+
 static bool check_variable_name(Node *node, GError **error)
 {
     return variable_name_is_valid(node->text) ||
@@ -193,7 +207,7 @@ static const struct {
     const char *description;
 } kinds[] = {
     [SCALAR_TEXT] = {check_line, "text"},
-    [SCALAR_SQL] = {check_filled, "SQL"},
+    [SCALAR_SQL] = {check_sql, "SQL"},
     [SCALAR_COMMAND] = {check_filled, "a command"},
     [SCALAR_VARIABLE_NAME] = {check_variable_name, "a name"},
     [SCALAR_INPUT_PATH] = {check_input_path, "a path or URL"},
@@ -223,7 +237,7 @@ static bool check_spelling(const Node *node, GError **error)
     if (node_is_null(node) && !(kind == SCALAR_NULL_MARKER && *node->text))
         return fail(
             error, ERROR_FATAL,
-            "'%s' has no value\nhint: give it one, or remove the key; '', '~', 'null' and '#' need their quotes", key);
+            "'%s' has no value\nhint: give it one, or remove the key; '', '|', '#' and 'null' need their quotes", key);
     /* YAML reads "\001" as a NUL and two digits. */
     if (node->had_nul && !is_character)
         return fail(error, ERROR_FATAL, "'%s' holds a NUL character\nhint: use single quotes around a backslash", key);

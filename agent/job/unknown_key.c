@@ -53,24 +53,25 @@ static const Option *find_holder(const Section *section, const Section *inner)
     return NULL;
 }
 
+static const Option *find_meant(const Section *section, const char *name)
+{
+    const Option *option = find_key_or_flag(section, name);
+    return option ? option : find_nearest(section, name);
+}
+
 static char *suggest(const char *name, const Section *section, const Option **out_meant)
 {
-    const Option *(*const searches[])(const Section *, const char *) = {find_key_or_flag, find_nearest};
-    for (size_t i = 0; i < G_N_ELEMENTS(searches); i++) {
-        *out_meant = searches[i](section, name);
-        if (!*out_meant && g_ascii_strcasecmp(name, "user") == 0)
-            *out_meant = section_find(section, "username");
-        if (*out_meant)
-            return g_strdup_printf("did you mean '%s'?", (*out_meant)->key);
-        for (size_t level = 0; level < G_N_ELEMENTS(levels); level++) {
-            const Option *option = searches[i](levels[level].section, name);
-            if (!option)
-                continue;
-            *out_meant = find_holder(section, levels[level].section);
-            return section_find(levels[level].section, name)
-                       ? g_strdup_printf("'%s' belongs %s", option->key, levels[level].where)
-                       : g_strdup_printf("did you mean '%s', %s?", option->key, levels[level].where);
-        }
+    *out_meant = find_meant(section, name);
+    if (*out_meant)
+        return g_strdup_printf("did you mean '%s'?", (*out_meant)->key);
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        const Option *option = find_meant(levels[i].section, name);
+        if (!option)
+            continue;
+        *out_meant = find_holder(section, levels[i].section);
+        return section_find(levels[i].section, name)
+                   ? g_strdup_printf("'%s' belongs %s", option->key, levels[i].where)
+                   : g_strdup_printf("did you mean '%s', %s?", option->key, levels[i].where);
     }
     return g_strdup("'agent reference page' lists the keys");
 }

@@ -29,7 +29,7 @@ void write_file(const char *path, const char *text)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     cr_assert_eq(g_mkdir_with_parents(folder, 0700), 0);
-    cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    cr_assert(g_file_set_contents(path, text, -1, NULL));
 }
 
 static void assert_no_problems(const GPtrArray *problems)
