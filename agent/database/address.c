@@ -93,7 +93,8 @@ static bool parse_server(Address *self, const Server *server, const char *scheme
     const char *query = strchrnul(path, '?');
     if (memchr(path, '@', (size_t)(query - path)))
         return fail(error, ERROR_FATAL, "the source URL has an '@' after its host\nhint: %s", ESCAPE_HINT);
-    if (memchr(path, ';', (size_t)(query - path)) || (!has_host && strpbrk(path, ":/") && strpbrk(path, ":/") < query))
+    const char *host = has_host && strchr(authority, '@') ? rest + 2 + (strrchr(authority, '@') - authority) : rest;
+    if (host + strcspn(host, has_host ? ";" : ";:/") < query)
         return fail(error, ERROR_FATAL,
                     "the source URL is malformed\nhint: write %s://HOST:PORT/DATABASE?NAME=VALUE&NAME=VALUE", scheme);
     if ((has_host && !parse_authority(self, authority, error)) ||

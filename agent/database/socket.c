@@ -16,6 +16,12 @@ static void tune(int socket, int level, int option, int value)
     (void)setsockopt(socket, level, option, &value, sizeof value);
 }
 
+void socket_report_silence(const char *label, unsigned seconds, GError **error)
+{
+    g_set_error(error, AGENT_ERROR, ERROR_RETRY, "cannot connect to %s: no answer in %u s\nhint: " REACH_HINT, label,
+                seconds);
+}
+
 int socket_hold(int socket, GError **error)
 {
     const int held = fcntl(socket, F_DUPFD_CLOEXEC, 0);

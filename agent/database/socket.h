@@ -8,6 +8,13 @@
 #define KEEPALIVE_INTERVAL_SECONDS 10
 #define KEEPALIVE_PROBES 6
 
+/* Remedies for a connection that could not be made. */
+#define REACH_HINT "check the host and port, and that the server runs and accepts connections from this machine"
+#define PASSWORD_HINT "check the source's username, and its password-env, password-file or password-command"
+#define CROWDED_HINT "use fewer mappers, or raise the server's limit"
+
+void socket_report_silence(const char *label, unsigned seconds, GError **error);
+
 /* Returns a second descriptor, or -1. Another thread can shut it down even while the library closes its own. */
 int socket_hold(int socket, GError **error);
 

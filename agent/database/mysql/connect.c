@@ -1,4 +1,5 @@
 #include "agent/database/mysql/session.h"
+#include "agent/database/socket.h"
 #include "agent/database/url_parameters.h"
 
 #include <errmsg.h>
@@ -55,9 +56,8 @@ static void set_tls(MYSQL *handle, const Address *address)
         mysql_options(handle, MARIADB_OPT_RESTRICTED_AUTH, HASHING_PLUGINS);
 }
 
-static void set_options(MYSQL *handle, const Address *address)
+static void set_options(MYSQL *handle, const Address *address, unsigned seconds)
 {
-    const unsigned seconds = url_parameters_number(address->parameters, "connect-timeout", DEFAULT_CONNECT_SECONDS);
     /* Left to itself, the library takes "localhost" to mean its default socket, whatever the port. */
     const unsigned protocol = uses_tcp(address) ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
     mysql_options(handle, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
@@ -70,15 +70,19 @@ static void set_options(MYSQL *handle, const Address *address)
     set_tls(handle, address);
 }
 
-static void explain_failure(MYSQL *handle, const char *label, GError **error)
+static void explain_failure(MYSQL *handle, const Address *address, GError **error)
 {
     const unsigned number = mysql_errno(handle);
     ErrorCode code = my_error_class(number) == ERROR_RETRY ? ERROR_RETRY : ERROR_FATAL;
-    const char *hint = "check the host and port, and that the server runs and accepts connections from this machine";
+    const char *cause = mysql_error(handle);
+    const char *hint = REACH_HINT;
     switch (number) {
+    case CR_CONNECTION_ERROR: /* Over TCP, the library's message ends in an errno left from an earlier call. */
+        cause = uses_tcp(address) ? "the connection was refused, or the host is out of reach" : cause;
+        break;
     case ER_ACCESS_DENIED_ERROR:
     case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
-        hint = "check the source's username, and its password-env, password-file or password-command";
+        hint = PASSWORD_HINT;
         break;
     case ER_BAD_DB_ERROR:
     case ER_DBACCESS_DENIED_ERROR:
@@ -87,7 +91,7 @@ static void explain_failure(MYSQL *handle, const char *label, GError **error)
     case ER_CON_COUNT_ERROR:
     case ER_TOO_MANY_USER_CONNECTIONS:
     case ER_USER_LIMIT_REACHED:
-        hint = "use fewer mappers, or raise the server's limit";
+        hint = CROWDED_HINT;
         break;
     case CR_PLUGIN_NOT_ALLOWED:
         hint = "this login sends the password itself, which needs ssl-mode=verify_identity or a socket";
@@ -99,16 +103,21 @@ static void explain_failure(MYSQL *handle, const char *label, GError **error)
     default:
         break;
     }
-    g_set_error(error, AGENT_ERROR, code, "cannot connect to %s: %s\nhint: %s", label, mysql_error(handle), hint);
+    g_set_error(error, AGENT_ERROR, code, "cannot connect to %s: %s\nhint: %s", address->label, cause, hint);
 }
 
 MYSQL *my_connect(const Address *address, GError **error)
 {
     g_autoptr(MYSQL) handle = mysql_init(NULL);
-    set_options(handle, address);
+    const unsigned seconds = url_parameters_number(address->parameters, "connect-timeout", DEFAULT_CONNECT_SECONDS);
+    const int64_t deadline = g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+    set_options(handle, address, seconds);
     if (!mysql_real_connect(handle, uses_tcp(address) ? address->host : NULL, address->username, address->password,
                             address->database, address->port, parameter(address, "socket"), 0)) {
-        explain_failure(handle, address->label, error);
+        if (my_error_class(mysql_errno(handle)) == ERROR_RETRY && g_get_monotonic_time() >= deadline)
+            socket_report_silence(address->label, seconds, error);
+        else
+            explain_failure(handle, address, error);
         return NULL;
     }
     /* Unless it verifies, the library goes on in plain text with a server that offers no TLS. */

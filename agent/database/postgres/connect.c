@@ -4,9 +4,6 @@
 
 #include <poll.h>
 
-#define REACH_HINT "check the host and port, and that the server runs and accepts connections from this machine"
-#define PASSWORD_HINT "check the source's username, and its password-env, password-file or password-command"
-
 typedef struct {
     GPtrArray *keywords;
     GPtrArray *values;
@@ -71,7 +68,7 @@ static const char *refusal_hint(const char *sqlstate)
     if (g_str_equal(sqlstate, "3D000"))
         return "check the database's name at the end of the source URL";
     if (g_str_equal(sqlstate, "53300"))
-        return "use fewer mappers, or raise the server's limit";
+        return CROWDED_HINT;
     return "the server's log may say more";
 }
 
@@ -118,8 +115,7 @@ PGconn *postgres_connect(const Address *address, GError **error)
     PQsetErrorVerbosity(handle, PQERRORS_VERBOSE);
     const unsigned seconds = url_parameters_number(address->parameters, "connect_timeout", DEFAULT_CONNECT_SECONDS);
     if (!await_outcome(handle, seconds)) {
-        g_set_error(error, AGENT_ERROR, ERROR_RETRY, "cannot connect to %s: no answer in %u s\nhint: " REACH_HINT,
-                    address->label, seconds);
+        socket_report_silence(address->label, seconds, error);
         return NULL;
     }
     if (PQstatus(handle) != CONNECTION_OK) {
