@@ -1,6 +1,7 @@
 #pragma once
 #include "formats/stream.h"
 #include "formats/value/parse.h"
+#include "formats/value/words.h"
 
 /* What the native drivers share. Each gathers a window of rows as the server sent them, small enough to stay in the
  * processor's cache, and then decodes it a column at a time: one loop per type, with no call per value. */
@@ -49,6 +50,18 @@ struct WireColumn {
     size_t index;
     ValueParser parse;
 };
+
+/* Returns false if the value is malformed. */
+typedef bool (*SetValue)(const WireColumn *self, size_t row, const char *data, size_t size);
+
+/* Defines decode_NAME from the driver's own decode_with; the body that follows sets one value. */
+#define DECODER(name, width)                                                                                           \
+    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size);                  \
+    static bool decode_##name(const WireColumn *self, Window *window)                                                  \
+    {                                                                                                                  \
+        return decode_with(self, window, width, set_##name);                                                           \
+    }                                                                                                                  \
+    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size G_GNUC_UNUSED)
 
 /* The first member of each driver's reader. */
 typedef struct WireReader WireReader;

@@ -24,9 +24,6 @@ static size_t load_long_length(const char *bytes, size_t at, size_t *out_size)
     return at + 1 + width;
 }
 
-/* Returns false if the value is malformed. */
-typedef bool (*SetValue)(const WireColumn *self, size_t row, const char *data, size_t size);
-
 /* Inlined into each decoder, where `width` and `set` are constants. */
 G_ALWAYS_INLINE static inline bool decode_with(const WireColumn *self, Window *window, size_t width, SetValue set)
 {
@@ -52,15 +49,6 @@ G_ALWAYS_INLINE static inline bool decode_with(const WireColumn *self, Window *w
     }
     return true;
 }
-
-/* Defines decode_NAME; the body that follows sets one value. */
-#define DECODER(name, width)                                                                                           \
-    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size);                  \
-    static bool decode_##name(const WireColumn *self, Window *window)                                                  \
-    {                                                                                                                  \
-        return decode_with(self, window, width, set_##name);                                                           \
-    }                                                                                                                  \
-    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size G_GNUC_UNUSED)
 
 /* Each kind of value has a second decoder, NAME_text, for a column of another type than the server's. */
 
@@ -115,7 +103,7 @@ static inline float load_float(const char *data)
     return (union {
                uint32_t bits;
                float value;
-           }){load_little_32(data)}
+           }){(uint32_t)load_half_word(data)}
         .value;
 }
 
@@ -124,7 +112,7 @@ static inline double load_double(const char *data)
     return (union {
                uint64_t bits;
                double value;
-           }){load_little(data, sizeof(double))}
+           }){load_word(data)}
         .value;
 }
 
@@ -134,7 +122,7 @@ REAL_DECODERS(double)
 /* A BIT is big-endian, in as many bytes as it needs. */
 static inline uint64_t load_bits(const char *data, size_t size)
 {
-    return size ? GUINT64_SWAP_LE_BE(load_little(data, sizeof(uint64_t))) >> (64 - 8 * size) : 0;
+    return size ? GUINT64_SWAP_LE_BE(load_word(data)) >> (64 - 8 * size) : 0;
 }
 
 DECODER(bits_text, LENGTH_FOLLOWS)
@@ -219,15 +207,14 @@ DECODER(parsed, LENGTH_FOLLOWS)
  */
 static inline bool read_short_decimal(const char *text, size_t size, Type type, int64_t *out_unscaled)
 {
-    const uint64_t each_byte = 0x0101010101010101;
     if (size > sizeof(uint64_t) || size <= type.scale || size > type.precision + 1U)
         return false;
-    const uint64_t aligned = (load_little(text, sizeof(uint64_t)) ^ '0' * each_byte) << (64 - 8 * size);
+    const uint64_t aligned = (load_word(text) ^ EACH_BYTE('0')) << (64 - 8 * size);
     const unsigned point = 56 - 8 * type.scale;
     const uint64_t rest = aligned ^ (uint64_t)('.' ^ '0') << point;
     const uint64_t whole = rest & ((UINT64_C(1) << point) - 1);
     uint64_t digits = rest - whole + (whole << 8);
-    if ((uint8_t)(rest >> point) != 0 || ((digits + (0x80 - 10) * each_byte) | digits) & 0x80 * each_byte)
+    if ((uint8_t)(rest >> point) != 0 || non_digits(digits))
         return false;
     digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
     digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;

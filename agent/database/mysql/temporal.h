@@ -1,8 +1,6 @@
 #pragma once
 #include "formats/value/calendar.h"
-
-#include <glib.h>
-#include <string.h>
+#include "formats/value/words.h"
 
 /* Dates and times as prepared statements send them: parts at the end that are zero are left out. A value must be
  * followed by a window's slack. */
@@ -12,13 +10,6 @@ typedef struct {
     unsigned hour, minute, second, micros;
 } MyMoment;
 
-static inline uint32_t load_little_32(const char *data)
-{
-    uint32_t value;
-    memcpy(&value, data, sizeof value);
-    return GUINT32_FROM_LE(value);
-}
-
 /* Each returns false if the value is malformed. The date may still be one that does not exist. */
 static inline bool my_load_moment(const char *data, size_t size, MyMoment *out)
 {
@@ -27,7 +18,7 @@ static inline bool my_load_moment(const char *data, size_t size, MyMoment *out)
     if (size >= 4)
         out->date = (CivilDate){bytes[0] | (unsigned)bytes[1] << 8, bytes[2], bytes[3]};
     if (size >= 7)
-        *out = (MyMoment){out->date, bytes[4], bytes[5], bytes[6], size == 11 ? load_little_32(data + 7) : 0};
+        *out = (MyMoment){out->date, bytes[4], bytes[5], bytes[6], size == 11 ? (unsigned)load_half_word(data + 7) : 0};
     return (size == 0 || size == 4 || size == 7 || size == 11) && out->hour < 24 && out->minute < 60 &&
            out->second < 60 && out->micros < MICROS_PER_SECOND;
 }
@@ -38,8 +29,8 @@ static inline bool my_load_time(const char *data, size_t size, int64_t *out_micr
     *out_micros = 0;
     if (size != 8 && size != 12)
         return size == 0;
-    const int64_t days = load_little_32(data + 1);
-    const int64_t micros = size == 12 ? load_little_32(data + 8) : 0;
+    const int64_t days = (int64_t)load_half_word(data + 1);
+    const int64_t micros = size == 12 ? (int64_t)load_half_word(data + 8) : 0;
     if (days > UINT16_MAX || bytes[6] >= 60 || bytes[7] >= 60 || micros >= MICROS_PER_SECOND)
         return false;
     const int64_t length = (((days * 24 + bytes[5]) * 60 + bytes[6]) * 60 + bytes[7]) * MICROS_PER_SECOND + micros;

@@ -11,9 +11,6 @@
 #define UUID_BYTES 16
 #define JSONB_VERSION 1
 
-/* Returns false if the value is malformed. */
-typedef bool (*SetValue)(const WireColumn *self, size_t row, const char *data, size_t size);
-
 /* Inlined into each decoder, where `set` is a constant. `width` is the only size allowed, or 0 for any. */
 G_ALWAYS_INLINE static inline bool decode_with(const WireColumn *self, Window *window, size_t width, SetValue set)
 {
@@ -35,22 +32,6 @@ G_ALWAYS_INLINE static inline bool decode_with(const WireColumn *self, Window *w
         }
     }
     return true;
-}
-
-/* Defines decode_NAME; the body that follows sets one value. */
-#define DECODER(name, width)                                                                                           \
-    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size);                  \
-    static bool decode_##name(const WireColumn *self, Window *window)                                                  \
-    {                                                                                                                  \
-        return decode_with(self, window, width, set_##name);                                                           \
-    }                                                                                                                  \
-    static inline bool set_##name(const WireColumn *self, size_t row, const char *data, size_t size G_GNUC_UNUSED)
-
-static inline int64_t load_big_64(const char *data)
-{
-    uint64_t value;
-    memcpy(&value, data, sizeof value);
-    return (int64_t)GUINT64_FROM_BE(value);
 }
 
 DECODER(bool, 1)

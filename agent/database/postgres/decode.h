@@ -5,16 +5,17 @@
 
 static inline uint16_t load_big_16(const char *data)
 {
-    uint16_t value;
-    memcpy(&value, data, sizeof value);
-    return GUINT16_FROM_BE(value);
+    return (uint16_t)((uint8_t)data[0] << 8 | (uint8_t)data[1]);
 }
 
 static inline uint32_t load_big_32(const char *data)
 {
-    uint32_t value;
-    memcpy(&value, data, sizeof value);
-    return GUINT32_FROM_BE(value);
+    return __builtin_bswap32((uint32_t)load_half_word(data));
+}
+
+static inline int64_t load_big_64(const char *data)
+{
+    return (int64_t)__builtin_bswap64(load_word(data));
 }
 
 /* The decoder of a field whose source_code is its OID. Sets `*out_as_text` if the server must send the value's text. */

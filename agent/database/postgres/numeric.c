@@ -3,7 +3,6 @@
 #define NUMERIC_NAN 0xc000
 #define NUMERIC_INFINITY 0xd000
 #define NUMERIC_MINUS_INFINITY 0xf000
-#define BASE 10000
 
 static bool is_whole(const char *data, size_t size)
 {
@@ -19,7 +18,6 @@ static unsigned digit_at(const char *data, int power)
 
 bool numeric_to_wide(const char *data, size_t size, Type type, Int128 *out_unscaled)
 {
-    static const unsigned powers[] = {1, 10, 100, 1000, BASE};
     if (!is_whole(data, size) || (load_big_16(data + 4) & ~NUMERIC_NEGATIVE))
         return false;
     const int weight = (int16_t)load_big_16(data + 2);
@@ -31,9 +29,9 @@ bool numeric_to_wide(const char *data, size_t size, Type type, Int128 *out_unsca
         const int spare = CLAMP(4 * power + 4 - (type.precision - type.scale), 0, 4);
         const int kept = CLAMP(4 * power + 4 + type.scale, 0, 4);
         const unsigned digit = digit_at(data, power);
-        if (digit >= powers[4 - spare] || (kept < 4 && digit % powers[4 - kept] != 0))
+        if (digit >= powers_of_ten[4 - spare] || (kept < 4 && digit % powers_of_ten[4 - kept] != 0))
             return false;
-        unscaled = unscaled * powers[kept] + (kept < 4 ? digit / powers[4 - kept] : digit);
+        unscaled = unscaled * powers_of_ten[kept] + (kept < 4 ? digit / powers_of_ten[4 - kept] : digit);
     }
     *out_unscaled = load_big_16(data + 4) ? -unscaled : unscaled;
     return true;
