@@ -75,9 +75,8 @@ char *node_locate(const Node *self, const char *path)
 {
     g_auto(GStrv) keys = g_strsplit(path ? path : "", ".", -1);
     const Node *found = self;
-    for (char **key = keys; *key; key++)
+    for (char **key = keys; found && *key; key++)
         found = node_get(found, *key);
-    if (!found)
-        found = self;
-    return found->line ? g_strdup_printf("%s:%u", found->file, found->line) : g_strdup(found->file);
+    const Node *place = found ? found : self;
+    return place->line ? g_strdup_printf("%s:%u", place->file, place->line) : g_strdup(place->file);
 }

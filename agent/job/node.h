@@ -45,4 +45,4 @@ Node *node_get(const Node *self, const char *key);
 bool node_is_null(const Node *self);
 
 /* "FILE:LINE" of a dotted path such as "source.url", or of `self` if that is NULL or not there. */
-char *node_locate(const Node *self, const char *path);
+char *node_locate(const Node *self, const char *path) __attribute__((nonnull(1)));
