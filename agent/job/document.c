@@ -231,7 +231,7 @@ GPtrArray *documents_read(const char *path, Problems *problems)
         return documents;
 
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_node);
-    Parser parser = {.file = g_intern_string(path), .content = content, .problems = problems, .anchors = anchors};
+    Parser parser = {.file = path, .content = content, .problems = problems, .anchors = anchors};
     yaml_parser_initialize(&parser.yaml);
     yaml_parser_set_input_string(&parser.yaml, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
     read_stream(&parser, documents);

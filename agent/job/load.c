@@ -45,7 +45,7 @@ Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems)
         path = find_site_file();
     Checker checker = {.variables.given = variables};
     g_autoptr(GPtrArray) documents = path ? documents_read(path, &checker.problems) : g_ptr_array_new();
-    g_autoptr(Node) empty = node_new(NODE_MAPPING, &(Node){.file = g_intern_string(path ? path : "agent.yaml")});
+    g_autoptr(Node) empty = node_new(NODE_MAPPING, &(Node){.file = path ? path : "agent.yaml"});
     Node *document = documents->len > 0 ? documents->pdata[0] : empty;
     check_site(&checker, document);
     if (documents->len > 1)

@@ -8,7 +8,7 @@ static void free_child(void *child)
 Node *node_new(NodeKind kind, const Node *place)
 {
     Node *self = g_new(Node, 1);
-    *self = (Node){.kind = kind, .file = place->file, .line = place->line};
+    *self = (Node){.kind = kind, .file = g_ref_string_new_intern(place->file), .line = place->line};
     self->children = g_ptr_array_new_with_free_func(free_child);
     return self;
 }
@@ -23,6 +23,7 @@ Node *node_new_scalar(const char *text, const Node *place)
 Node *node_copy(const Node *self)
 {
     Node *copy = g_memdup2(self, sizeof *self);
+    g_ref_string_acquire((char *)copy->file);
     copy->key = g_strdup(self->key);
     copy->text = g_strdup(self->text);
     copy->children = g_ptr_array_new_with_free_func(free_child);
@@ -35,6 +36,7 @@ void node_free(Node *self)
 {
     if (!self)
         return;
+    g_ref_string_release((char *)self->file);
     g_free(self->key);
     g_free(self->text);
     g_ptr_array_unref(self->children);

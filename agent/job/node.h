@@ -7,7 +7,7 @@ typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAPPING } NodeKind;
 typedef struct Node {
     NodeKind kind;
     char *key;        /* Within a mapping; otherwise NULL. */
-    const char *file; /* Interned. */
+    const char *file; /* Shared among the nodes of a file. */
     unsigned line;    /* That of the key, if there is one. 0 stands for the whole file. */
     char *text;       /* Of a scalar. */
     GPtrArray *children;
