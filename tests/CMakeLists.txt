@@ -15,3 +15,8 @@ foreach(entry ${entries})
         target_compile_options(unit-${name} PRIVATE -Wno-missing-prototypes)
     endif()
 endforeach()
+
+add_library(mock_odbc MODULE mock_odbc/driver.c)
+target_link_libraries(mock_odbc PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(unit-odbc mock_odbc)
+target_compile_definitions(unit-odbc PRIVATE MOCK_ODBC_DRIVER="$<TARGET_FILE:mock_odbc>")
