@@ -93,6 +93,15 @@ SQLRETURN SQLGetDiagRec(SQLSMALLINT kind, SQLHANDLE handle, SQLSMALLINT number, 
     return REAL(SQLGetDiagRec)(kind, handle, number, state, native, message, room, out_size);
 }
 
+/* unixODBC reads diagnostics only from a driver that has this too. */
+SQLRETURN SQLGetDiagField(SQLSMALLINT kind, SQLHANDLE handle, SQLSMALLINT number, SQLSMALLINT item, SQLPOINTER out,
+                          SQLSMALLINT room, SQLSMALLINT *out_size)
+{
+    if (kind != SQL_HANDLE_STMT)
+        return SQL_NO_DATA;
+    return REAL(SQLGetDiagField)(kind, handle, number, item, out, room, out_size);
+}
+
 SQLRETURN SQLNativeSql(SQLHDBC handle, SQLCHAR *in, SQLINTEGER in_size, SQLCHAR *out, SQLINTEGER room,
                        SQLINTEGER *out_size)
 {

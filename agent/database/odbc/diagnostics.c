@@ -8,14 +8,15 @@ static bool read_diagnostic(SQLSMALLINT kind, SQLHANDLE handle, int number, Odbc
                                        (SQLCHAR *)out->message, sizeof out->message - 1, &length));
 }
 
-bool odbc_statement_has_state(SQLHSTMT statement, const char *state)
+OdbcWarnings odbc_statement_warnings(SQLHSTMT statement)
 {
+    OdbcWarnings warnings = {0};
     OdbcDiagnostic diagnostic;
     for (int number = 1; read_diagnostic(SQL_HANDLE_STMT, statement, number, &diagnostic); number++) {
-        if (g_str_equal(diagnostic.state, state))
-            return true;
+        warnings.cut |= g_str_equal(diagnostic.state, "01004");
+        warnings.rounded |= g_str_equal(diagnostic.state, "01S07");
     }
-    return false;
+    return warnings;
 }
 
 /* The first error, or else the first warning. */

@@ -5,7 +5,13 @@
 bool odbc_fail_to_connect(const OdbcSession *session, GError **error);
 bool odbc_fail_statement(const OdbcSession *session, SQLHSTMT statement, GError **error);
 
-bool odbc_statement_has_state(SQLHSTMT statement, const char *state);
+typedef struct {
+    bool cut;     /* Text or bytes did not fit. */
+    bool rounded; /* A fraction was dropped. */
+} OdbcWarnings;
+
+/* Call it once: some drivers forget a diagnostic that has been read. */
+OdbcWarnings odbc_statement_warnings(SQLHSTMT statement);
 
 /* Names the drivers that are installed, and the packages of the usual ones. */
 char *odbc_missing_driver_hint(void);

@@ -65,12 +65,16 @@ static bool resize_block(OdbcReader *self, GError **error)
 
 static bool check_warnings(OdbcReader *self, GError **error)
 {
-    const SQLHSTMT handle = self->statement->handle;
-    bool failed = odbc_statement_has_state(handle, "01S07"); /* A fraction was dropped. */
-    for (size_t row = 0; row < self->block_rows; row++)
-        failed |= self->row_status[row] == SQL_ROW_ERROR;
-    self->cut_unaccounted = odbc_statement_has_state(handle, "01004");
-    return !failed || odbc_fail_statement(self->statement->session, handle, error);
+    const OdbcStatement *statement = self->statement;
+    for (size_t row = 0; row < self->block_rows; row++) {
+        if (self->row_status[row] == SQL_ROW_ERROR)
+            return odbc_fail_statement(statement->session, statement->handle, error);
+    }
+    const OdbcWarnings warnings = odbc_statement_warnings(statement->handle);
+    self->cut_unaccounted = warnings.cut;
+    return !warnings.rounded ||
+           fail(error, ERROR_FATAL, "%s: the ODBC driver dropped a fraction\nhint: cast the column to text in a query",
+                statement->session->label);
 }
 
 static bool fetch_block(OdbcReader *self, GError **error)

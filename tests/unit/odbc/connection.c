@@ -56,14 +56,15 @@ Test(odbc, leaves_streaming_off_if_the_user_says_so)
     g_autofree char *url = g_strconcat("odbc:Driver=SQLite3;stepapi=0;Database=", database_path, NULL);
     g_autoptr(Connection) connection = open_url(url, NULL);
     cr_expect(connection->holds_whole_result);
-    expect_values(connection, "VALUES (1), (2)", "1|2|");
+    expect_values(connection, "SELECT 1 UNION ALL SELECT 2", "1|2|");
 }
 
 Test(odbc, passes_on_names_and_comments_that_look_like_odbc_syntax)
 {
     execute_all("CREATE TABLE t (\"a.b\" INT, \"it's?\" TEXT, \"{d;\"\"`\" TEXT)",
                 "INSERT INTO t VALUES (1, '{d ''x''} -- ?', '`')", NULL);
-    const char *select = "SELECT `a.b`, /* who's; */ [it's?], `{d;\"``` FROM t WHERE `it's?` = '{d ''x''} -- ?' -- why?";
+    const char *select =
+        "SELECT `a.b`, /* who's; */ [it's?], `{d;\"``` FROM t WHERE `it's?` = '{d ''x''} -- ?' -- why?";
     expect_values(database, select, "1|{d 'x'} -- ?|`|");
     g_autoptr(Schema) schema = connection_describe(database, select, NULL);
     cr_expect_str_eq(schema->fields[0].name, "a.b");
@@ -72,7 +73,8 @@ Test(odbc, passes_on_names_and_comments_that_look_like_odbc_syntax)
 
 Test(odbc, holds_a_small_result_as_text)
 {
-    g_autoptr(Rows) rows = connection_query(database, "VALUES (NULL, ''), (1, printf('%.5000c', 'é'))", NULL);
+    g_autoptr(Rows) rows =
+        connection_query(database, "SELECT NULL, '' UNION ALL SELECT 1, printf('%.5000c', 'é')", NULL);
     cr_assert_eq(rows->count, 2);
     cr_expect_null(rows_get(rows, 0, 0));
     cr_expect_str_eq(rows_get(rows, 0, 1), "");
