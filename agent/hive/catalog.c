@@ -5,9 +5,9 @@
 #define OUTPUT_FORMAT "hive.ddl.output.format"
 
 /* Empty if the result has no such cell. */
-static const char *first_row_cell(const GPtrArray *rows, unsigned column)
+static const char *cell_at(const GPtrArray *rows, unsigned row, unsigned column)
 {
-    char **cells = rows->len ? rows->pdata[0] : NULL;
+    char **cells = row < rows->len ? rows->pdata[row] : NULL;
     return cells && column < g_strv_length(cells) ? cells[column] : "";
 }
 
@@ -19,20 +19,32 @@ static GPtrArray *describe(HiveSession *session, const char *command, const Hive
     return hive_session_query(session, sql->str, settings, error);
 }
 
+static HiveTable *describe_formatted(HiveSession *session, const HiveName *name, GError **error)
+{
+    g_autoptr(GPtrArray) rows = describe(session, "DESCRIBE FORMATTED ", name, NULL, error);
+    g_autoptr(HiveTable) table = rows ? hive_table_from_formatted(rows, error) : NULL;
+    if (!table || !hive_table_may_have_lost_spaces(table))
+        return g_steal_pointer(&table);
+
+    g_autoptr(GPtrArray) lines = describe(session, "SHOW CREATE TABLE ", name, NULL, error);
+    for (unsigned i = 0; lines && i < lines->len; i++)
+        hive_table_restore_spaces(table, cell_at(lines, i, 0));
+    return lines ? g_steal_pointer(&table) : NULL;
+}
+
 static HiveTable *describe_table(HiveSession *session, const HiveName *name, GError **error)
 {
     static const char *const as_json[] = {OUTPUT_FORMAT, "json", NULL};
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) rows = describe(session, "DESCRIBE EXTENDED ", name, as_json, &cause);
     if (rows)
-        return hive_table_from_json(first_row_cell(rows, 0), error);
+        return hive_table_from_json(cell_at(rows, 0, 0), error);
     if (!error_is(cause, ERROR_FATAL)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
     /* Sites with authorisation let clients change only listed settings. */
-    rows = describe(session, "DESCRIBE FORMATTED ", name, NULL, error);
-    return rows ? hive_table_from_formatted(rows, error) : NULL;
+    return describe_formatted(session, name, error);
 }
 
 bool hive_catalog_look_up(HiveSession *session, const HiveName *name, HiveEntry *out_entry, GError **error)
@@ -54,7 +66,7 @@ static char *read_setting(HiveSession *session, const char *key, GError **error)
     g_autoptr(GPtrArray) rows = hive_session_query(session, sql, NULL, error);
     if (!rows)
         return NULL;
-    const char *line = first_row_cell(rows, 0);
+    const char *line = cell_at(rows, 0, 0);
     return g_strdup(g_str_has_prefix(line, key) && line[strlen(key)] == '=' ? line + strlen(key) + 1 : "");
 }
 
@@ -84,7 +96,7 @@ static char *folder_in_database(HiveSession *session, const HiveName *name, GErr
     g_autoptr(GString) sql = g_string_new("DESCRIBE DATABASE ");
     hive_append_identifier(sql, name->database);
     g_autoptr(GPtrArray) rows = hive_session_query(session, sql->str, NULL, error);
-    return rows ? g_build_path("/", first_row_cell(rows, 2), name->table, NULL) : NULL;
+    return rows ? g_build_path("/", cell_at(rows, 0, 2), name->table, NULL) : NULL;
 }
 
 static bool is_inside(const char *url, const char *parent_url)

@@ -3,6 +3,8 @@
 #include <jansson.h>
 #include <string.h>
 
+#define PADDED_WIDTH 20
+
 static HiveTable *table_new(void)
 {
     HiveTable *self = g_new0(HiveTable, 1);
@@ -75,10 +77,16 @@ HiveTable *hive_table_from_json(const char *text, GError **error)
     return finish(self, error);
 }
 
-/* Java's escapes are JSON's. Takes off the padding too. */
+static char *unpad(const char *cell)
+{
+    char *value = g_strdup(cell);
+    return g_utf8_strlen(value, -1) > PADDED_WIDTH ? value : g_strchomp(value);
+}
+
+/* Java's escapes are JSON's. */
 static char *unescape(const char *cell)
 {
-    g_autofree char *bare = g_strchomp(g_strdup(cell));
+    g_autofree char *bare = unpad(cell);
     g_autofree char *quoted = g_strconcat("\"", bare, "\"", NULL);
     json_auto_t *value = json_loads(quoted, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     return g_strdup(json_is_string(value) ? json_string_value(value) : bare);
@@ -86,7 +94,7 @@ static char *unescape(const char *cell)
 
 static void read_labelled_row(HiveTable *self, const char *label, const char *cell)
 {
-    g_autofree char *value = g_strchomp(g_strdup(cell));
+    g_autofree char *value = unpad(cell);
     if (g_str_has_prefix(label, "Table Type:"))
         set_text(&self->kind, value);
     else if (g_str_has_prefix(label, "Location:"))
@@ -104,7 +112,7 @@ static void read_labelled_row(HiveTable *self, const char *label, const char *ce
 /* The table's parameters come before the SerDe's, and win. */
 static void read_parameter_row(HiveTable *self, char **cells)
 {
-    g_autofree char *key = g_strchomp(g_strdup(cells[1]));
+    g_autofree char *key = unpad(cells[1]);
     if (*key && !g_hash_table_contains(self->properties, key))
         g_hash_table_insert(self->properties, g_steal_pointer(&key), unescape(cells[2]));
 }
@@ -130,6 +138,29 @@ HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error)
             add_column(self, cells[0], cells[1]);
     }
     return finish(self, error);
+}
+
+static const char *const text_properties[] = {"field.delim", "serialization.format", "escape.delim",
+                                              "serialization.null.format"};
+
+bool hive_table_may_have_lost_spaces(const HiveTable *self)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(text_properties); i++)
+        if (g_strcmp0(hive_table_property(self, text_properties[i]), "") == 0)
+            return true;
+    return false;
+}
+
+void hive_table_restore_spaces(HiveTable *self, const char *line)
+{
+    line += strspn(line, " ");
+    for (size_t i = 0; i < G_N_ELEMENTS(text_properties); i++) {
+        g_autofree char *start = g_strdup_printf("'%s'='", text_properties[i]);
+        const char *value = hive_table_property(self, text_properties[i]);
+        if (g_str_has_prefix(line, start) && value && !value[strspn(value, " ")])
+            g_hash_table_insert(self->properties, g_strdup(text_properties[i]),
+                                g_strnfill(strspn(line + strlen(start), " "), ' '));
+    }
 }
 
 const char *hive_table_property(const HiveTable *self, const char *key)

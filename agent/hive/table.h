@@ -18,8 +18,12 @@ typedef struct {
 /* Reads the cell that DESCRIBE EXTENDED gives under hive.ddl.output.format=json. */
 HiveTable *hive_table_from_json(const char *text, GError **error);
 
-/* Reads the rows of DESCRIBE FORMATTED, which lose the spaces at the end of a value. */
+/* Reads the rows of DESCRIBE FORMATTED, in which padding makes a space look like an empty value. */
 HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error);
+
+/* Whether that left a delimiter or the NULL marker in doubt. If so, give each line of SHOW CREATE TABLE in turn. */
+bool hive_table_may_have_lost_spaces(const HiveTable *self);
+void hive_table_restore_spaces(HiveTable *self, const char *line);
 
 /* NULL if it is not set. */
 const char *hive_table_property(const HiveTable *self, const char *key);
