@@ -40,9 +40,12 @@ COLUMNS = {
 AVRO_TYPES = {"small": "int", "micros": "string"}
 ROWS = [(1, "one"), (2, None), (3, "three")]
 INSERT_ONLY = "'transactional'='true', 'transactional_properties'='insert_only'"
-on_every_server = pytest.mark.parametrize(
-    "server", ["hive4", "hive_nosasl", pytest.param("hive3", marks=pytest.mark.hive3)]
-)
+
+
+@pytest.fixture(params=["hive4", "hive_nosasl", pytest.param("hive3", marks=pytest.mark.hive3)])
+def any_hive(request):
+    """The NOSASL server also forbids descriptions in JSON, and has a warehouse for external tables."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -69,7 +72,7 @@ def count_of(hive, table):
 
 def detail_of(hive, table, label):
     rows = hive.query(f"DESCRIBE FORMATTED {hive.database}.`{table}`")
-    return next(row[1].strip() for row in rows if row[0].startswith(label))
+    return next(row[1] for row in rows if row[0].startswith(label))
 
 
 def create(hive, *statements):
@@ -132,8 +135,10 @@ def test_every_codec_is_read_or_refused(agent, hdfs, hive, job):
 
 
 def test_replace_and_append_keep_rows_and_counts_right(agent, hdfs, hive, job):
-    # This table is managed on Hive 3, and answers from its statistics. Hive 4 makes it external.
     create(hive, "CREATE TABLE made_by_hive (id int, name string) STORED AS PARQUET")
+    # Hive 4 has silently made it external.
+    hive.execute("ALTER TABLE made_by_hive SET TBLPROPERTIES ('EXTERNAL'='FALSE')")
+    assert detail_of(hive, "made_by_hive", "Table Type:").strip() == "MANAGED_TABLE"
     hive.execute("INSERT INTO made_by_hive VALUES (7, 'old')")
     assert count_of(hive, "made_by_hive") == 1
     hdfs.settings["user"] = "root"
@@ -145,18 +150,22 @@ def test_replace_and_append_keep_rows_and_counts_right(agent, hdfs, hive, job):
         agent.run(job(hive, "made_by_hive", **keys), job(hive, "ours", target_dir=hdfs.path("ours"), **keys))
         assert rows_of(hive, "made_by_hive") == expected
         assert count_of(hive, "made_by_hive") == len(expected)
+    assert hive.query("SELECT MAX(id) FROM made_by_hive") == [(3,)]
     agent.run(job(hive, "ours", append=True, where="id = 1"))
     assert rows_of(hive, "ours") == ROWS
     assert count_of(hive, "ours") == len(ROWS)
-    assert detail_of(hive, "ours", "Table Type:") == "EXTERNAL_TABLE"
+    assert detail_of(hive, "ours", "Table Type:").strip() == "EXTERNAL_TABLE"
 
 
-def test_text_styles_are_declared_and_followed(agent, postgres, hdfs, hive, job):
+def test_text_styles_are_declared_and_followed(agent, postgres, hdfs, any_hive, job):
+    hive = any_hive
     postgres.insert("t", [(4, "a;b'c^d|7\\"), (5, "it's")])
     rows = postgres.query("SELECT * FROM t ORDER BY id")
     styles = {
         "quotes": {"field-delimiter": "'", "escape": "^", "null-string": '${x:-"}', "null-non-string": '"'},
         "headed": {"field-delimiter": ";", "header": True},
+        "spaced": {"field-delimiter": " ", "null-string": "", "null-non-string": ""},
+        "tabbed": {"field-delimiter": "\t", "null-string": " ", "null-non-string": " "},
         "digit": {"field-delimiter": "7"},
     }
     create(
@@ -176,8 +185,9 @@ def test_text_styles_are_declared_and_followed(agent, postgres, hdfs, hive, job)
     assert hdfs.read("theirs/part-m-00000").startswith(b"1|one\n2|nil\n")
 
 
-def test_odd_folders_are_read_or_refused(agent, tmp_path, hdfs, hive, job):
-    folder = 'it\'s "a" `b` $c; -- %41+é,#}/x'
+def test_odd_folders_are_read_or_refused(agent, tmp_path, hdfs, any_hive, job):
+    hive = any_hive
+    folder = 'it\'s "a" `b` $c; -- %41+é,#}/x '
     agent.run(job(hive, "odd", target_dir=hdfs.path(folder)), job(hive, "local", target_dir=f"file://{tmp_path}/out"))
     agent.run(job(hive, "odd", append=True), job(hive, "local", append=True))
     assert detail_of(hive, "odd", "Location:") == f"hdfs://localhost:8020{hdfs.path(folder)}"
@@ -188,9 +198,8 @@ def test_odd_folders_are_read_or_refused(agent, tmp_path, hdfs, hive, job):
     assert [("Hive would" in r["error"], r["published"]) for r in reports] == [(True, False)] * len(unreadable)
 
 
-@on_every_server
-def test_a_table_that_would_misread_the_files_is_refused(request, agent, hdfs, job, server):
-    hive = request.getfixturevalue(server)
+def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, job):
+    hive = any_hive
     columns = "(id int, name string)"
     cases = {
         "orc": (f"{columns} STORED AS ORC", {}, "OrcSerde"),
@@ -210,7 +219,7 @@ def test_a_table_that_would_misread_the_files_is_refused(request, agent, hdfs, j
         ("plain", {"text": {"field-delimiter": ","}}, "its field-delimiter is '\\001', and the job's is ','"),
         ("plain", {"target_dir": hdfs.path("elsewhere")}, "and the job writes to hdfs://localhost:8020/tmp/"),
     ]
-    if server == "hive3":
+    if hive.port == 10003:
         hive.execute(f"CREATE TABLE acid {columns} TBLPROPERTIES ({INSERT_ONLY})")
         refusals.append(("acid", {}, "it is transactional"))
     hdfs.settings["user"] = "root"
@@ -224,9 +233,8 @@ def test_a_table_that_would_misread_the_files_is_refused(request, agent, hdfs, j
     assert rows_of(hive, "plain") == []
 
 
-@on_every_server
-def test_a_table_with_no_folder_goes_where_hive_would_put_it(request, agent, hdfs, job, server):
-    hive = request.getfixturevalue(server)
+def test_a_table_with_no_folder_goes_where_hive_would_put_it(agent, hdfs, any_hive, job):
+    hive = any_hive
     hdfs.settings["user"] = "root"
     first, second = job(hive, "first"), job(hive, "second", format="text", delete_target=True)
     # The URL names the database, which does not exist yet.
