@@ -12,10 +12,12 @@ OdbcWarnings odbc_statement_warnings(SQLHSTMT statement)
 {
     OdbcWarnings warnings = {0};
     OdbcDiagnostic diagnostic;
-    for (int number = 1; read_diagnostic(SQL_HANDLE_STMT, statement, number, &diagnostic); number++) {
+    int number = 1;
+    for (; read_diagnostic(SQL_HANDLE_STMT, statement, number, &diagnostic); number++) {
         warnings.cut |= g_str_equal(diagnostic.state, "01004");
         warnings.rounded |= g_str_equal(diagnostic.state, "01S07");
     }
+    warnings.cut |= number == 1; /* A warning that cannot be read may be that one. */
     return warnings;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     bool rounded; /* A fraction was dropped. */
 } OdbcWarnings;
 
-/* Call it once: some drivers forget a diagnostic that has been read. */
+/* Call it once, after SQL_SUCCESS_WITH_INFO: some drivers forget a diagnostic that has been read. */
 OdbcWarnings odbc_statement_warnings(SQLHSTMT statement);
 
 /* Names the drivers that are installed, and the packages of the usual ones. */

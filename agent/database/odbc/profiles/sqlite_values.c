@@ -14,48 +14,32 @@
 #define MANTISSA_SHIFT 60
 #define NUMBER_BYTES 64
 
-/* In these templates, @ is the column. "+" takes away its affinity, so that a comparison converts nothing. Calls are
- * dear, so a value of the declared type is settled first, by operators alone where they suffice. */
-#define WHOLE_NUMBER " WHEN +@ = @ | 0 THEN @ | 0"
-
-/* Most REALs are the double nearest to a short decimal, which is cheaper to print and to parse. Up to 15 digits there
- * is only one such decimal. Zero is left out, for its sign. */
-#define TEN_THOUSANDTHS "((@ * 1e4 + (@ > 0) - 0.5) | 0)"
-#define SHORT_REAL " WHEN " TEN_THOUSANDTHS " % 1000000000000000 / 1e4 = +@ AND @ THEN " TEN_THOUSANDTHS " || 'e-4'"
+/* In these templates, @ is the column. */
+#define EXPONENT "min(CAST(log2(abs(@)) AS INTEGER), 1023)"
 
 /* SQLite's own printing is not exact at any number of digits, but scaling by a power of two is. */
-#define EXPONENT "min(CAST(log2(abs(@)) AS INTEGER), 1023)"
 #define ANY_REAL                                                                                                       \
-    " WHEN 'real' THEN iif(@ = 0, iif(atan2(@, -1) < 0, '-0.0', '0.0'),"                                               \
-    " 'X''real ' || CAST(@ / pow(2, " EXPONENT ") * (1 << 60) AS INTEGER) || ' ' || " EXPONENT ")"
+    " WHEN @ = 0 THEN iif(atan2(@, -1) < 0, '-0.0', '0.0')"                                                            \
+    " ELSE 'X''real ' || CAST(@ / pow(2, " EXPONENT ") * (1 << 60) AS INTEGER) || ' ' || " EXPONENT
 
-#define ANY_TEXT                                                                                                       \
-    " WHEN 'text' THEN iif(instr(@, char(0)) OR +@ COLLATE BINARY BETWEEN 'X''' AND 'X(',"                             \
+/* Most REALs are the double nearest to a short decimal, which is cheaper to print and to parse. */
+#define SHORT_REAL                                                                                                     \
+    " WHEN abs(@) BETWEEN 1e-4 AND 1e11 AND round(@ * 1e4) / 1e4 = @ THEN CAST(round(@ * 1e4) AS INTEGER) || 'e-4'"
+
+#define TEXT                                                                                                           \
+    " WHEN 'text' THEN iif(instr(@, char(0)) OR @ COLLATE BINARY BETWEEN 'X''' AND 'X(',"                              \
     " 'X''text ' || hex('a') || ' ' || hex(@), @)"
 
 /* A view can put an integer that no double equals into a REAL column. This makes its text no number. */
 #define EXACT_INTEGER " WHEN 'integer' THEN iif(@ = CAST(@ AS REAL), @, @ || ' (an integer)')"
 
-#define ANY_VALUE(more) "CASE typeof(@)" ANY_TEXT ANY_REAL more " ELSE @ END"
-
-static const char *template_for(const Field *field)
-{
-    switch (field->type.id) {
-    case TYPE_BOOLEAN:
-    case TYPE_BIGINT:
-        return "CASE" WHOLE_NUMBER " ELSE " ANY_VALUE("") " END";
-    case TYPE_DECIMAL:
-        return "CASE" WHOLE_NUMBER SHORT_REAL " ELSE " ANY_VALUE("") " END";
-    case TYPE_DOUBLE:
-        return "CASE" SHORT_REAL " ELSE " ANY_VALUE(EXACT_INTEGER) " END";
-    default:
-        return ANY_VALUE("");
-    }
-}
-
 bool sqlite_append_exact_value(GString *sql, const char *name, const Field *field)
 {
-    g_autoptr(GString) value = g_string_new(template_for(field));
+    const bool is_fraction = field->type.id == TYPE_DOUBLE || field->type.id == TYPE_DECIMAL;
+    g_autoptr(GString) value = g_string_new(NULL);
+    g_string_printf(value, "CASE typeof(@) WHEN 'real' THEN CASE%s" ANY_REAL " END" TEXT "%s ELSE @ END",
+                    is_fraction ? SHORT_REAL : "",
+                    field->type.id == TYPE_DOUBLE && field->source_type.id == TYPE_DOUBLE ? EXACT_INTEGER : "");
     g_string_replace(value, "@", name, 0);
     g_string_append(sql, value->str);
     return true;
