@@ -36,6 +36,7 @@ SQLRETURN SQLAllocHandle(SQLSMALLINT kind, SQLHANDLE parent, SQLHANDLE *out)
     last_bound = 0;
     block_size = 1;
     rows_fetched = NULL;
+    last_lengths = NULL;
     return REAL(SQLAllocStmt)(((Handles *)parent)->connection, out);
 }
 
@@ -167,7 +168,7 @@ SQLRETURN SQLFetch(SQLHSTMT handle)
     const SQLRETURN result = REAL(SQLFetch)(handle);
     if (!SQL_SUCCEEDED(result) || !rows_fetched)
         return result;
-    for (SQLULEN row = 0; hidden_cut && row < *rows_fetched; row++) {
+    for (SQLULEN row = 0; hidden_cut && last_lengths && row < *rows_fetched; row++) {
         if (last_lengths[row] >= last_width)
             last_lengths[row] = last_width - 1;
     }
