@@ -1,0 +1,119 @@
+/* The names of a cluster: its NameNodes' HTTP addresses, and the RPC address or name service in hdfs:// URLs. */
+#include "agent/storage/webhdfs/client.h"
+
+#include <netdb.h>
+
+#define HTTP_PORT 9870
+#define HTTPS_PORT 9871
+#define NO_PORT (-1)
+
+/* Returns the host, or NULL if `authority` is more or less than "host[:port]". */
+static char *split_authority(const char *authority, int *out_port)
+{
+    g_autofree char *url = g_strconcat("any://", authority, NULL);
+    char *host = NULL;
+    *out_port = NO_PORT;
+    if (*authority && !strpbrk(authority, "@?#%, \t\r\n"))
+        g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, out_port, NULL);
+    return host;
+}
+
+char *webhdfs_namenode_url(const char *scheme, const char *authority, GError **error)
+{
+    int port = NO_PORT;
+    g_autofree char *host = split_authority(authority, &port);
+    if (!host || !*host) {
+        /* What precedes an "@" may be a password. */
+        const char *at = strrchr(authority, '@');
+        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
+                    "'%s://%s%s' is not a NameNode's address\n"
+                    "hint: write %s://HOST:PORT; the user, and a list of NameNodes, go under filesystem in the site file",
+                    scheme, at ? "***" : "", at ? at : authority, scheme);
+        return NULL;
+    }
+    if (port == NO_PORT)
+        port = g_str_equal(scheme, "swebhdfs") ? HTTPS_PORT : HTTP_PORT;
+    g_autofree char *lower = g_ascii_strdown(host, -1);
+    return g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, lower, port, "", NULL, NULL);
+}
+
+GStrv webhdfs_addresses(const char *authority)
+{
+    g_autoptr(GStrvBuilder) addresses = g_strv_builder_new();
+    int port = NO_PORT;
+    g_autofree char *host = split_authority(authority, &port);
+    struct addrinfo *found = NULL;
+    if (host && getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) == 0) {
+        char text[NI_MAXHOST];
+        for (const struct addrinfo *each = found; each; each = each->ai_next)
+            if (getnameinfo(each->ai_addr, each->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0)
+                g_strv_builder_add(addresses, text);
+        freeaddrinfo(found);
+    }
+    return g_strv_builder_end(addresses);
+}
+
+/* The first step of CREATE makes nothing, and its redirect tells the DataNode which cluster is meant.
+ * The result is empty behind a gateway, which keeps that to itself. */
+static char *rpc_authority(WebHdfs *self, GError **error)
+{
+    g_auto(HttpReply) reply = {0};
+    if (!webhdfs_call(self, &(Call){.method = "PUT", .path = "/", .query = "CREATE&overwrite=false"}, &reply, error))
+        return NULL;
+    const char *query = reply.location ? strchr(reply.location, '?') : NULL;
+    g_autoptr(GHashTable) parameters = query ? g_uri_parse_params(query + 1, -1, "&", G_URI_PARAMS_NONE, NULL) : NULL;
+    const char *authority = parameters ? g_hash_table_lookup(parameters, "namenoderpcaddress") : NULL;
+    return g_strdup(authority ? authority : "");
+}
+
+char *webhdfs_hadoop_root(Storage *storage, GError **error)
+{
+    g_autofree char *authority = rpc_authority((WebHdfs *)storage, error);
+    return authority ? g_strconcat("hdfs://", authority, NULL) : NULL;
+}
+
+static bool same_host(const char *one, const char *other)
+{
+    int port = NO_PORT;
+    g_autofree char *host = split_authority(one, &port);
+    g_autofree char *other_host = split_authority(other, &port);
+    if (!host || !other_host)
+        return false;
+    if (g_ascii_strcasecmp(host, other_host) == 0)
+        return true;
+    g_auto(GStrv) addresses = webhdfs_addresses(one);
+    g_auto(GStrv) other_addresses = webhdfs_addresses(other);
+    for (char **address = addresses; *address; address++)
+        if (g_strv_contains((const char *const *)other_addresses, *address))
+            return true;
+    return false;
+}
+
+static bool is_this_cluster(const WebHdfs *self, const char *given, const char *own)
+{
+    int given_port = NO_PORT;
+    int own_port = NO_PORT;
+    g_free(split_authority(given, &given_port));
+    g_free(split_authority(own, &own_port));
+    if (given_port != NO_PORT && own_port != NO_PORT && given_port != own_port)
+        return false;
+    if (same_host(given, own))
+        return true;
+    for (unsigned i = 0; i < self->namenodes->len; i++)
+        if (same_host(given, strrchr(self->namenodes->pdata[i], '/') + 1))
+            return true;
+    return false;
+}
+
+bool webhdfs_check_cluster(Storage *storage, const char *authority, GError **error)
+{
+    WebHdfs *self = (WebHdfs *)storage;
+    g_autofree char *own = rpc_authority(self, error);
+    if (!own)
+        return false;
+    return is_this_cluster(self, authority, own) ||
+           fail(error, ERROR_FATAL,
+                "hdfs://%s is not the site's cluster: %s serves %s%s\n"
+                "hint: for the site's cluster give the path alone; for another, its webhdfs://HOST:9870/PATH",
+                authority, storage->root, *own ? "hdfs://" : "one that it does not name", own);
+}

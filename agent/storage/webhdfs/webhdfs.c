@@ -1,0 +1,180 @@
+/* Each operation of a file system, as WebHDFS spells it. */
+#include "agent/storage/webhdfs/client.h"
+
+#include <inttypes.h>
+
+/* Returns one member of the NameNode's reply to a GET. */
+static json_t *get(WebHdfs *self, const Call *call, const char *member, GError **error)
+{
+    g_auto(HttpReply) reply = {0};
+    return webhdfs_call(self, call, &reply, error) ? webhdfs_member(&reply, member, error) : NULL;
+}
+
+static bool order(Storage *storage, const char *method, const char *path, const char *query, GError **error)
+{
+    g_auto(HttpReply) reply = {0};
+    return webhdfs_call((WebHdfs *)storage, &(Call){.method = method, .path = path, .query = query}, &reply, error);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static Entry *entry_new(const WebHdfs *self, const char *name, const json_t *status)
+{
+    Entry *entry = g_new(Entry, 1);
+    *entry = (Entry){
+        .name = g_strdup(name),
+        .is_folder = g_str_equal(text_of(status, "type"), "DIRECTORY"),
+        .is_ours = g_str_equal(text_of(status, "owner"), self->user),
+        .mode = (unsigned)g_ascii_strtoull(text_of(status, "permission"), NULL, 8),
+        .length = (uint64_t)json_integer_value(json_object_get(status, "length")),
+        .id = (uint64_t)json_integer_value(json_object_get(status, "fileId")),
+        .modified_ms = json_integer_value(json_object_get(status, "modificationTime")),
+    };
+    return entry;
+}
+
+json_t *webhdfs_file_status(WebHdfs *self, const char *path, Cancel *cancel, GError **error)
+{
+    const Call call = {.method = "GET", .path = path, .query = "GETFILESTATUS", .cancel = cancel};
+    return get(self, &call, "FileStatus", error);
+}
+
+static Entry *status(Storage *storage, const char *path, GError **error)
+{
+    WebHdfs *self = (WebHdfs *)storage;
+    json_auto_t *found = webhdfs_file_status(self, path, NULL, error);
+    g_autofree char *name = g_path_get_basename(path);
+    return found ? entry_new(self, name, found) : NULL;
+}
+
+/* LISTSTATUS is the one listing that every server has. */
+static bool list(Storage *storage, const char *path, GPtrArray *entries, GError **error)
+{
+    WebHdfs *self = (WebHdfs *)storage;
+    const Call call = {.method = "GET", .path = path, .query = "LISTSTATUS"};
+    json_auto_t *listing = get(self, &call, "FileStatuses", error);
+    if (!listing)
+        return false;
+    const json_t *children = json_object_get(listing, "FileStatus");
+    for (size_t i = 0; i < json_array_size(children); i++) {
+        const json_t *child = json_array_get(children, i);
+        const char *name = text_of(child, "pathSuffix");
+        /* A file is listed as itself, with no name. */
+        if (!*name)
+            return fail(error, ERROR_FATAL, "it is not a folder");
+        g_ptr_array_add(entries, entry_new(self, name, child));
+    }
+    return true;
+}
+
+static GBytes *read_range(Storage *storage, const char *path, uint64_t offset, size_t length, GError **error)
+{
+    /* An offset at the end is an error to HDFS, so a range that may start there is first held against the length. */
+    if (offset > 0 || length == 0) {
+        g_autoptr(Entry) file = status(storage, path, error);
+        if (!file || offset >= file->length || length == 0)
+            return file ? g_bytes_new(NULL, 0) : NULL;
+    }
+    g_autofree char *query = g_strdup_printf("OPEN&offset=%" PRIu64 "&length=%zu", offset, length);
+    const Call call = {.method = "GET", .path = path, .query = query, .data_size = length};
+    g_auto(HttpReply) reply = {0};
+    if (!webhdfs_fetch((WebHdfs *)storage, &call, &reply, error))
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&reply.body.data), reply.body.size);
+}
+
+static bool make_folder(Storage *storage, const char *path, unsigned mode, GError **error)
+{
+    /* The server applies no umask. It takes the unmasked mode where the parent has a default ACL. */
+    g_autofree char *query = mode == DEFAULT_MODE ? g_strdup("MKDIRS&permission=755&unmaskedpermission=777")
+                                                  : g_strdup_printf("MKDIRS&permission=%o", mode);
+    return order(storage, "PUT", path, query, error);
+}
+
+static bool move(Storage *storage, const char *from, const char *to, GError **error)
+{
+    g_autofree char *destination = webhdfs_escape(to);
+    g_autofree char *query = g_strconcat("RENAME&renameoptions=NONE&destination=", destination, NULL);
+    const Call call = {.method = "PUT", .path = from, .query = query, .once = true};
+    g_auto(HttpReply) reply = {0};
+    if (!webhdfs_call((WebHdfs *)storage, &call, &reply, error))
+        return false;
+    if (reply.status == 200 && reply.body.size == 0)
+        return true;
+
+    /* HttpFS ignores the option, and then "true" may mean that the source went inside a folder of that name. */
+    json_auto_t *moved = webhdfs_member(&reply, "boolean", NULL);
+    if (json_is_false(moved))
+        return fail(error, ERROR_FATAL, "the name is taken, or a folder is missing");
+    return fail(error, ERROR_OUTCOME_UNKNOWN, "the server did not confirm it");
+}
+
+static bool remove_path(Storage *storage, const char *path, bool recursive, GError **error)
+{
+    return order(storage, "DELETE", path, recursive ? "DELETE&recursive=true" : "DELETE&recursive=false", error);
+}
+
+static bool set_modified(Storage *storage, const char *path, int64_t time_ms, GError **error)
+{
+    g_autofree char *query = g_strdup_printf("SETTIMES&modificationtime=%" PRId64, time_ms);
+    return order(storage, "PUT", path, query, error);
+}
+
+static bool check_writable(Storage *storage, const char *path, GError **error)
+{
+    const Call call = {.method = "GET", .path = path, .query = "CHECKACCESS&fsaction=rwx"};
+    g_auto(HttpReply) reply = {0};
+    g_autoptr(GError) cause = NULL;
+    /* An older HttpFS does not know the operation. */
+    if (webhdfs_call((WebHdfs *)storage, &call, &reply, &cause) || reply.status == 400)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+char *webhdfs_home(Storage *storage, GError **error)
+{
+    const Call call = {.method = "GET", .path = "/", .query = "GETHOMEDIRECTORY"};
+    json_auto_t *home = get((WebHdfs *)storage, &call, "Path", error);
+    if (!home)
+        return NULL;
+    return g_build_path("/", "/", json_string_value(home), NULL);
+}
+
+static void destroy(Storage *storage)
+{
+    WebHdfs *self = (WebHdfs *)storage;
+    http_client_free(self->http);
+    g_ptr_array_unref(self->namenodes);
+    g_free(self->user);
+    g_free(self);
+}
+
+Storage *webhdfs_open(GPtrArray *namenodes, const char *user)
+{
+    static const StorageDriver driver = {
+        .status = status,
+        .list = list,
+        .read = read_range,
+        .create = webhdfs_create,
+        .make_folder = make_folder,
+        .rename = move,
+        .remove = remove_path,
+        .set_modified = set_modified,
+        .check_writable = check_writable,
+        .hadoop_root = webhdfs_hadoop_root,
+        .destroy = destroy,
+    };
+    WebHdfs *self = g_new(WebHdfs, 1);
+    *self = (WebHdfs){
+        .base = {.driver = &driver, .root = namenodes->pdata[0]},
+        .namenodes = g_ptr_array_ref(namenodes),
+        .user = g_strdup(user),
+        .http = http_client_new(),
+    };
+    return &self->base;
+}
