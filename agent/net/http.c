@@ -325,7 +325,8 @@ bool http_upload_finish(HttpUpload *self, HttpReply *reply, GError **error)
     if (!collect_reply(self, reply, error))
         return false;
     return self->body_end_taken || reply->status >= 300 ||
-           fail(error, ERROR_OUTCOME_UNKNOWN, "%s at %s replied before it had all the data", self->peer, self->authority);
+           fail(error, ERROR_OUTCOME_UNKNOWN, "%s at %s replied before it had all the data", self->peer,
+                self->authority);
 }
 
 void http_upload_free(HttpUpload *self)

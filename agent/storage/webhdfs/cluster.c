@@ -25,10 +25,11 @@ char *webhdfs_namenode_url(const char *scheme, const char *authority, GError **e
     if (!host || !*host) {
         /* What precedes an "@" may be a password. */
         const char *at = strrchr(authority, '@');
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                    "'%s://%s%s' is not a NameNode's address\n"
-                    "hint: write %s://HOST:PORT; the user, and a list of NameNodes, go under filesystem in the site file",
-                    scheme, at ? "***" : "", at ? at : authority, scheme);
+        g_set_error(
+            error, AGENT_ERROR, ERROR_FATAL,
+            "'%s://%s%s' is not a NameNode's address\n"
+            "hint: write %s://HOST:PORT; the user, and a list of NameNodes, go under filesystem in the site file",
+            scheme, at ? "***" : "", at ? at : authority, scheme);
         return NULL;
     }
     if (port == NO_PORT)
