@@ -211,7 +211,8 @@ static void read_stream(Parser *self, GPtrArray *documents)
             continue;
         g_hash_table_remove_all(self->anchors);
         g_autoptr(Node) root = NULL;
-        if (!read_child(self, 1, &root) || !root)
+        g_auto(yaml_event_t) end = {0};
+        if (!read_child(self, 1, &root) || !root || !next_event(self, &end))
             return;
         if (!node_is_null(root))
             g_ptr_array_add(documents, g_steal_pointer(&root));

@@ -5,6 +5,7 @@ static const struct {
     const char *pattern;
     const char *hint;
 } habits[] = {
+    {"^```", "remove the Markdown fence lines"},
     {"^ *\t", "indent with spaces, not tabs"},
     {"\xc2\xa0", "the line has a no-break space; type a plain one"},
     {"\xe2\x80[\x98\x99\x9c\x9d]", "the line has typographic quotes; type straight ones"},
@@ -41,10 +42,15 @@ void syntax_error_report(const yaml_parser_t *parser, const char *file, GBytes *
     /* An open quote or a key without a colon is noticed only later, so blame the line where it began. */
     const bool began_earlier =
         parser->error == YAML_SCANNER_ERROR && parser->context && !strstr(parser->problem, "tab character");
-    const size_t index = began_earlier ? parser->context_mark.line : parser->problem_mark.line;
+    size_t index = began_earlier ? parser->context_mark.line : parser->problem_mark.line;
     g_autofree char *text = g_strndup(bytes, size);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     const char *hint = hint_for_line(lines, index);
+    /* A first key with no ": " reads as text, and it is the next key's colon that fails. */
+    if (!hint && index > 0 && index < g_strv_length(lines) && !strstr(lines[index - 1], ": ")) {
+        hint = hint_for_line(lines, index - 1);
+        index -= hint != NULL;
+    }
     place.line += index;
     problems_add(problems, &place, "invalid YAML: %s%s%s\nhint: %s", parser->problem, parser->context ? " " : "",
                  parser->context ? parser->context : "",
