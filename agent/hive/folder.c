@@ -36,10 +36,3 @@ bool hive_folder_equal(const char *a, const char *b)
     g_autofree char *second = canonical(b);
     return g_str_equal(first, second);
 }
-
-char *hive_folder_to_uri(const char *url)
-{
-    const char *path = hive_folder_path(url);
-    GString *uri = hive_folder_is_local(url) ? g_string_new("file://") : g_string_new_len(url, path - url);
-    return g_string_free(g_string_append_uri_escaped(uri, path, "/=", true), false);
-}

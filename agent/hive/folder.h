@@ -12,6 +12,3 @@ const char *hive_folder_path(const char *url);
 
 /* Sees through the ways to spell one folder: letter case in the host, HDFS's default port, spare slashes. */
 bool hive_folder_equal(const char *a, const char *b);
-
-/* As a job would spell it, with the path percent-encoded. */
-char *hive_folder_to_uri(const char *url);

@@ -10,6 +10,7 @@
 #define DECLARE_TRIES 4
 
 struct HiveTarget {
+    const Site *site;
     HiveUrl *url;
     char *password;
     HiveLogin login;
@@ -34,6 +35,7 @@ static HiveTarget *target_new(const Job *job, const Site *site, GError **error)
         return NULL;
     }
     g_autoptr(HiveTarget) self = g_new0(HiveTarget, 1);
+    self->site = site;
     self->url = hive_url_parse(site->hive->url, error);
     if (!self->url) {
         g_autofree char *place = site_locate(site, "hive.url");
@@ -96,14 +98,12 @@ HiveTarget *hive_target_open(const Job *job, const Site *site, const char *passw
 
 char *hive_target_folder(HiveTarget *self, GError **error)
 {
-    g_autofree char *folder =
-        self->entry.table ? g_strdup(self->entry.table->location)
-                          : hive_catalog_default_folder(self->session, &self->name, self->entry.database_exists, error);
-    if (!folder) {
+    if (self->entry.table)
+        return g_strdup(self->entry.table->location);
+    char *folder = hive_catalog_default_folder(self->session, &self->name, self->entry.database_exists, error);
+    if (!folder)
         failed_to(self, "place", error);
-        return NULL;
-    }
-    return hive_folder_to_uri(folder);
+    return folder;
 }
 
 bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout)
@@ -129,6 +129,20 @@ static bool check_fit(const HiveTarget *self, GError **error)
            failed_to(self, "write to", error);
 }
 
+/* A table may call our cluster by another of its names. */
+static void adopt_table_spelling(HiveTarget *self)
+{
+    const HiveTable *table = self->entry.table;
+    if (!table || !hive_folder_is_url(table->location) || hive_folder_equal(table->location, self->folder))
+        return;
+    g_autoptr(Location) location = location_open(table->location, self->site, NULL);
+    g_autofree char *as_ours = location ? location_hadoop_url(location, NULL) : NULL;
+    if (g_strcmp0(as_ours, self->folder) == 0) {
+        g_free(self->folder);
+        self->folder = g_strdup(table->location);
+    }
+}
+
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error)
 {
@@ -136,7 +150,10 @@ bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schem
     self->schema = schema_ref(schema);
     self->layout = *layout;
     self->folder = location_hadoop_url(target, error);
-    return self->folder && check_fit(self, error);
+    if (!self->folder)
+        return false;
+    adopt_table_spelling(self);
+    return check_fit(self, error);
 }
 
 /* Takes `sql`. */

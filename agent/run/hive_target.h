@@ -10,7 +10,7 @@ bool hive_target_check_job(const Job *job, const Site *site, GError **error);
 /* Connects and looks the table up. `password` may be NULL. `job`, `site` and `cancel` must outlive the result. */
 HiveTarget *hive_target_open(const Job *job, const Site *site, const char *password, Cancel *cancel, GError **error);
 
-/* The URL, for location_open, of the table's folder or of where Hive would put a new one. */
+/* Hadoop's URL of the table's folder, or of where Hive would put a new one. */
 char *hive_target_folder(HiveTarget *self, GError **error);
 
 /* If the table exists, sets `layout`'s format and text style to the table's and returns true. */

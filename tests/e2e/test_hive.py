@@ -171,7 +171,8 @@ def test_text_styles_are_declared_and_followed(agent, postgres, hdfs, any_hive, 
     create(
         hive,
         "CREATE EXTERNAL TABLE theirs (id int, name string) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' "
-        f"ESCAPED BY '^' LOCATION '{hdfs.path('theirs')}' TBLPROPERTIES ('serialization.null.format'='nil')",
+        f"ESCAPED BY '^' LOCATION 'hdfs://127.0.0.1:8020{hdfs.path('theirs')}' "
+        "TBLPROPERTIES ('serialization.null.format'='nil')",
     )
     hdfs.settings["user"] = "root"
 
