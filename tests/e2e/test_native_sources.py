@@ -6,7 +6,7 @@ import struct
 import threading
 import time
 from contextlib import contextmanager, suppress
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow.parquet
@@ -46,7 +46,7 @@ POSTGRES_VALUES = [
     ("time(3)", "'01:02:03.120'", "string", "01:02:03.12"),
     ("timetz", "'01:02:03+05:30'", "string", "01:02:03+05:30"),
     ("timestamp", "'9999-12-31 23:59:59.999999'", "timestamp[us]", datetime.max),
-    ("timestamptz", "'1970-01-01 00:00+02'", "timestamp[us, tz=UTC]", datetime(1969, 12, 31, 22, tzinfo=UTC)),
+    ("timestamptz", "'1970-01-01 00:00+02'", "timestamp[us]", datetime(1969, 12, 31, 22)),
     ("interval", "'14 months 3 s'", "string", "1 year 2 mons 00:00:03"),
     ("uuid", f"'{UUID}'", "string", UUID),
     ("json", """'{"a":1}'""", "string", '{"a":1}'),
@@ -93,7 +93,7 @@ MYSQL_VALUES = [
     ("TIME(3)", "'-838:59:58.5'", "string", "-838:59:58.5"),
     ("DATETIME", "'2015-03-29 03:10:00'", "timestamp[us]", datetime(2015, 3, 29, 3, 10)),
     ("DATETIME(6)", "'0001-01-01 00:00:00.000001'", "timestamp[us]", datetime(1, 1, 1, microsecond=1)),
-    ("TIMESTAMP NULL", "FROM_UNIXTIME(86400)", "timestamp[us, tz=UTC]", datetime(1970, 1, 2, tzinfo=UTC)),
+    ("TIMESTAMP NULL", "FROM_UNIXTIME(86400)", "timestamp[us]", datetime(1970, 1, 2)),
 ]
 
 
