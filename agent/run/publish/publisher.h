@@ -39,6 +39,9 @@ bool publisher_finish(Publisher *self, GError **error);
 /* Notes that nothing more is owed for the head, such as Hive's DDL. May also follow publisher_recover. */
 bool publisher_settle(Publisher *self, GError **error);
 
+/* What the user should know although nothing failed, such as old data that could not be deleted. Of strings. */
+const GPtrArray *publisher_warnings(const Publisher *self);
+
 /* Discards what was not committed, and unlocks. */
 void publisher_free(Publisher *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Publisher, publisher_free)

@@ -1,0 +1,180 @@
+/* From staged files to the one rename that commits them. */
+#include "agent/run/publish/publisher_private.h"
+
+#include "agent/net/backoff.h"
+
+#define UPLOAD_TRIES 3
+
+typedef struct {
+    Publisher *publisher;
+    const Record *record;
+    GBytes *json;
+    const char *ready;
+} Closing;
+
+/* The target is listed afresh: reading may have taken hours. */
+static bool complete_record(Publisher *self, Record *record, GError **error)
+{
+    g_autoptr(GPtrArray) entries = storage_list(self->storage, self->target->path, error);
+    if (!entries)
+        return explain_lost_staging(error);
+    const Dataset dataset = publisher_dataset(self, entries);
+    if (!dataset_choose_retired(&dataset, self->mode, record->retire, error))
+        return false;
+    dataset_add_files(&dataset, self->mode, record);
+    history_extend(self->state_entries, self->mode == PUBLISH_APPEND ? self->head : NULL, self->head_number + 1,
+                   record);
+    record->id = g_strdup(self->id);
+    record->time = g_date_time_new_now_utc();
+    return true;
+}
+
+static bool upload_small_file(void *closing, unsigned index, GError **error)
+{
+    const Closing *self = closing;
+    const Publisher *publisher = self->publisher;
+    const bool is_record = index == 0;
+    g_autofree char *path = is_record ? path_in(publisher->staging, RECORD_FILE)
+                                      : path_of_run(publisher->staging, SUCCESS_FILE, publisher->id);
+    const size_t size = is_record ? g_bytes_get_size(self->json) : 0;
+    Backoff backoff = {.max_tries = UPLOAD_TRIES};
+    g_autoptr(GError) cause = NULL;
+    while (!storage_write_all(publisher->storage, path, g_bytes_get_data(self->json, NULL), size, &cause))
+        if (!backoff_retry(&backoff, &cause, error) || !storage_remove(publisher->storage, path, false, error))
+            return false;
+    return true;
+}
+
+static bool make_durable(const Publisher *self, const char *ready, GError **error)
+{
+    for (unsigned i = 0; i < self->made->len; i++) {
+        g_autofree char *parent = g_path_get_dirname(self->made->pdata[i]);
+        if (!storage_sync_folder(self->storage, parent, error))
+            return false;
+    }
+    return storage_sync_folder(self->storage, ready, error) &&
+           (self->head || storage_sync_folder(self->storage, self->target->path, error));
+}
+
+static bool check_staged(const GPtrArray *entries, const char *name, uint64_t length, GError **error)
+{
+    const Entry *entry = entries_find(entries, name);
+    return (entry && entry->length == length) ||
+           fail(error, ERROR_NOT_FOUND, "the staged file '%s' is missing or cut short", name);
+}
+
+/* A write can bring a deleted tmp-ID back without its earlier files. Nothing writes to ready-ID. */
+static bool check_whole(const Closing *self, const GPtrArray *entries, GError **error)
+{
+    const char *id = self->record->id;
+    if (!has_entry_of_run(entries, "old", id) || !has_entry_of_run(entries, "todo", id) ||
+        !has_entry_of_run(entries, SUCCESS_FILE, id))
+        return fail(error, ERROR_NOT_FOUND, "part of this run's staging is missing");
+    for (unsigned i = 0; i < self->record->files->len; i++) {
+        const StagedFile *file = self->record->files->pdata[i];
+        if (!check_staged(entries, file->staged_name, file->length, error))
+            return false;
+    }
+    return check_staged(entries, RECORD_FILE, g_bytes_get_size(self->json), error);
+}
+
+/* They only take room, so a failure here stops nothing. */
+static void discard_failed_attempts(const Closing *self, const GPtrArray *entries)
+{
+    g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < self->record->files->len; i++)
+        g_hash_table_add(kept, ((StagedFile *)self->record->files->pdata[i])->staged_name);
+    for (unsigned i = 0; i < entries->len; i++) {
+        const char *name = ((const Entry *)entries->pdata[i])->name;
+        g_autofree char *path = path_in(self->ready, name);
+        if (g_str_has_prefix(name, self->record->id) && !g_hash_table_contains(kept, name))
+            storage_remove(self->publisher->storage, path, false, NULL);
+    }
+}
+
+static bool close_staging(Closing *closing, GError **error)
+{
+    Publisher *self = closing->publisher;
+    if (!run_steps(self->storage, 2, upload_small_file, closing, error) ||
+        !move_once(self->storage, self->staging, closing->ready, NULL, error))
+        return false;
+    self->closed_entries = storage_list(self->storage, closing->ready, error);
+    if (!self->closed_entries || !check_whole(closing, self->closed_entries, error))
+        return false;
+    discard_failed_attempts(closing, self->closed_entries);
+    return make_durable(self, closing->ready, error);
+}
+
+static bool overtaken(const Publisher *self, GError **error)
+{
+    return fail(error, ERROR_FATAL, "another run took over '%s'\nhint: this run published nothing; run it again",
+                self->target->url);
+}
+
+static bool check_head_unchanged(const Publisher *self, GError **error)
+{
+    g_autoptr(GPtrArray) entries = storage_list(self->storage, self->state_folder, error);
+    if (!entries)
+        return explain_lost_staging(error);
+    uint64_t number = 0;
+    const Entry *head = history_find_head(entries, &number);
+    if (number != self->head_number || (head && head->id != self->head_entry->id))
+        return overtaken(self, error);
+    /* A local disk reuses the ids of deleted folders. */
+    if (!head || (head->id != 0 && !self->storage->driver->is_posix))
+        return true;
+    g_autofree char *folder = history_folder(self->state_folder, number);
+    g_autoptr(Record) record = history_read(self->storage, folder, error);
+    return record && (g_str_equal(record->id, self->head->id) || overtaken(self, error));
+}
+
+/* With ready-ID gone no late request can commit it, so what the next folder holds is the last word. */
+static bool resolve_doubt(const Publisher *self, const char *next, const GError *doubt, GError **error)
+{
+    g_autofree char *ready = g_strconcat("ready-", self->id, NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Record) found = NULL;
+    const bool is_gone = discard_staging(self->storage, self->state_folder, ready, &cause);
+    if (is_gone)
+        found = history_read(self->storage, next, &cause);
+    if (found)
+        return g_str_equal(found->id, self->id) || overtaken(self, error);
+    if (is_gone && error_is(cause, ERROR_NOT_FOUND))
+        return fail(error, error_is(doubt, ERROR_OUTCOME_UNKNOWN) ? ERROR_RETRY : doubt->code, "%s", doubt->message);
+    return fail(error, ERROR_OUTCOME_UNKNOWN, "the commit may have happened, and if so the next run finishes it: %s",
+                cause->message);
+}
+
+static bool rename_to_next(const Publisher *self, const char *ready, GError **error)
+{
+    g_autofree char *next = history_folder(self->state_folder, self->head_number + 1);
+    g_autoptr(GError) doubt = NULL;
+    if (storage_rename(self->storage, ready, next, &doubt))
+        return true;
+    /* A passing fault should not cost the whole read. */
+    if (error_is_transient(doubt))
+        move_once(self->storage, ready, next, NULL, NULL);
+    return resolve_doubt(self, next, doubt, error) || explain_lost_staging(error);
+}
+
+bool publisher_commit(Publisher *self, Record *record, GError **error)
+{
+    if (!complete_record(self, record, error))
+        return false;
+    char *text = record_to_json(record);
+    g_autoptr(GBytes) json = g_bytes_new_take(text, strlen(text));
+    if (g_bytes_get_size(json) > STORAGE_READ_ALL_LIMIT)
+        return fail(error, ERROR_FATAL, "'%s' has too many files to change in one commit\nhint: delete some first",
+                    self->target->url);
+
+    /* Finishing works from the record as any other run would read it. */
+    g_autoptr(Record) stored = record_from_json(json, error);
+    g_autofree char *ready = path_of_run(self->state_folder, "ready", self->id);
+    if (!stored || !close_staging(&(Closing){self, stored, json, ready}, error))
+        return explain_lost_staging(error);
+    if (!check_head_unchanged(self, error) || !rename_to_next(self, ready, error))
+        return false;
+    self->committed = g_steal_pointer(&stored);
+    g_clear_pointer(&self->staging, g_free);
+    return true;
+}

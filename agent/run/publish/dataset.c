@@ -1,0 +1,204 @@
+#include "agent/run/publish/dataset.h"
+
+#include "agent/run/publish/steps.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* Hidden names that tools leave in a table's folder. Others, such as .ssh or .Trash, mark somebody's home. */
+static const char *const hidden_in_datasets[] = {
+    STATE_FOLDER, ".*.crc", ".hive-staging*", ".spark-staging*", ".metadata",
+    ".signals",   ".*keep", ".gitignore",     ".DS_Store",       NULL,
+};
+
+/* From MapReduce, Sqoop and Spark; Kite and pyarrow; Impala. */
+static const char *const data_files[] = {"part-*", "*.parquet", "*_data.*.parq", NULL};
+
+/* Partitions, the branches of Hive's UNION ALL, and work folders. */
+static const char *const data_folders[] = {"?*=*", "HIVE_UNION_SUBDIR_*", "_*", NULL};
+
+static bool matches(const char *const *patterns, const char *name)
+{
+    for (; *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, name))
+            return true;
+    return false;
+}
+
+/* As 000000_0, 000001_0_copy_2 or 000000_0.gz. */
+static bool is_named_by_hive(const char *name)
+{
+    const size_t digits = strspn(name, G_CSET_DIGITS);
+    const char *attempt = name + digits + 1;
+    return digits >= 6 && name[0] == '0' && name[digits] == '_' && g_ascii_isdigit(*attempt);
+}
+
+static bool has_data_name(const char *name)
+{
+    return matches(data_files, name) || is_named_by_hive(name);
+}
+
+static bool is_hidden(const Entry *entry)
+{
+    return entry->name[0] == '.';
+}
+
+static bool is_data_file(const Entry *entry)
+{
+    return !entry->is_folder && !is_hidden(entry) && entry->name[0] != '_';
+}
+
+/* On a local disk Hadoop keeps a file's checksums beside it, and would hold our new file against the old ones. */
+static bool is_crc_file(const Entry *entry)
+{
+    return !entry->is_folder && is_hidden(entry) && g_str_has_suffix(entry->name, ".crc");
+}
+
+const char *dataset_data_file(const Dataset *self)
+{
+    const char *other = NULL;
+    for (unsigned i = 0; i < self->entries->len; i++) {
+        const Entry *entry = self->entries->pdata[i];
+        if (is_data_file(entry) && has_data_name(entry->name))
+            return entry->name;
+        if (is_data_file(entry) && !other)
+            other = entry->name;
+    }
+    return other;
+}
+
+static bool belongs_in_dataset(const Dataset *self, const Entry *entry)
+{
+    if (is_hidden(entry) && !is_crc_file(entry))
+        return self->head || matches(hidden_in_datasets, entry->name);
+    /* A record could not spell any other name. */
+    if (!g_utf8_validate(entry->name, -1, NULL))
+        return false;
+    return entry->is_folder ? matches(data_folders, entry->name) : !is_data_file(entry) || has_data_name(entry->name);
+}
+
+static bool check_no_target_inside(const Location *target, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) entries = storage_list(target->storage, folder, error);
+    if (!entries)
+        return false;
+    if (entries_find(entries, STATE_FOLDER))
+        return fail(error, ERROR_FATAL,
+                    "will not replace '%s': '%s' in it is another job's target\n"
+                    "hint: choose another folder, or delete that one yourself",
+                    target->url, folder + strlen(target->path) + 1);
+    for (unsigned i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        g_autofree char *path = path_in(folder, entry->name);
+        if (entry->is_folder && !is_hidden(entry) && !check_no_target_inside(target, path, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    const Dataset *dataset;
+    const GPtrArray *names;
+} Retired;
+
+/* A rename that is refused after the commit would leave the target half changed. */
+static bool check_retired(void *context, unsigned index, GError **error)
+{
+    const Retired *retired = context;
+    const Dataset *self = retired->dataset;
+    const Entry *entry = entries_find(self->entries, retired->names->pdata[index]);
+    if (self->folder && (self->folder->mode & S_ISVTX) && !self->folder->is_ours && !entry->is_ours)
+        return fail(error, ERROR_FATAL,
+                    "cannot remove '%s' from '%s': it is another user's, and the folder is sticky\n"
+                    "hint: run as its owner, or clear the folder's sticky bit",
+                    entry->name, self->target->url);
+    Storage *storage = self->target->storage;
+    g_autofree char *path = path_in(self->target->path, entry->name);
+    return !entry->is_folder || (check_no_target_inside(self->target, path, error) &&
+                                 (!storage->driver->is_posix || storage_check_writable(storage, path, error)));
+}
+
+static bool check_entry(const Dataset *self, PublishMode mode, const Entry *entry, GError **error)
+{
+    if (mode == PUBLISH_CREATE && !is_hidden(entry))
+        return fail(error, ERROR_EXISTS,
+                    "the target '%s' already exists\n"
+                    "hint: set 'delete-target: true' to replace its data, or 'append: true' to add to it",
+                    self->target->url);
+    return mode == PUBLISH_APPEND || (mode == PUBLISH_CREATE && !is_crc_file(entry)) ||
+           belongs_in_dataset(self, entry) ||
+           fail(error, ERROR_FATAL,
+                "will not replace '%s': it holds '%s', which is not part of a dataset\n"
+                "hint: give the job a folder of its own, or move that away",
+                self->target->url, entry->name);
+}
+
+bool dataset_choose_retired(const Dataset *self, PublishMode mode, GPtrArray *retire, GError **error)
+{
+    for (unsigned i = 0; i < self->entries->len; i++) {
+        const Entry *entry = self->entries->pdata[i];
+        if (!check_entry(self, mode, entry, error))
+            return false;
+        if (g_str_equal(entry->name, SUCCESS_FILE))
+            g_ptr_array_insert(retire, 0, g_strdup(entry->name));
+        else if (mode != PUBLISH_APPEND && (!is_hidden(entry) || is_crc_file(entry)))
+            g_ptr_array_add(retire, g_strdup(entry->name));
+    }
+    return run_steps(self->target->storage, retire->len, check_retired, &(Retired){self, retire}, error);
+}
+
+/* After the highest part-m-N, part-r-N or part-N; a checksum file that outlived its part counts too. */
+static uint64_t next_part_number(const Dataset *self)
+{
+    uint64_t next = 0;
+    for (unsigned i = 0; i < self->entries->len; i++) {
+        const Entry *entry = self->entries->pdata[i];
+        const char *name = entry->name + is_crc_file(entry);
+        if (!g_str_has_prefix(name, "part-"))
+            continue;
+        name += strlen("part-");
+        name += g_str_has_prefix(name, "m-") || g_str_has_prefix(name, "r-") ? 2 : 0;
+        const uint64_t number = g_ascii_isdigit(*name) ? g_ascii_strtoull(name, NULL, 10) : G_MAXUINT64;
+        if (number < G_MAXINT64)
+            next = MAX(next, number + 1);
+    }
+    return next;
+}
+
+static Totals listed_totals(const Dataset *self)
+{
+    Totals totals = {0};
+    for (unsigned i = 0; i < self->entries->len; i++) {
+        const Entry *entry = self->entries->pdata[i];
+        totals.files += is_data_file(entry);
+        totals.bytes += is_data_file(entry) ? entry->length : 0;
+    }
+    totals.all_ours = totals.files == 0;
+    return totals;
+}
+
+bool dataset_was_changed(const Dataset *self)
+{
+    const Totals listed = listed_totals(self);
+    return self->head && (listed.files != self->head->totals.files || listed.bytes != self->head->totals.bytes);
+}
+
+void dataset_add_files(const Dataset *self, PublishMode mode, Record *record)
+{
+    uint64_t number = 0;
+    record->totals = (Totals){.all_ours = true};
+    if (mode == PUBLISH_APPEND) {
+        number = next_part_number(self);
+        record->totals = self->head && !dataset_was_changed(self) ? self->head->totals : listed_totals(self);
+    }
+    const char *extension = format_get(record->layout.format)->extension(record->layout.codec);
+    for (unsigned i = 0; i < record->files->len; i++) {
+        StagedFile *file = record->files->pdata[i];
+        g_free(file->final_name);
+        file->final_name = g_strdup_printf("part-m-%05" PRIu64 "%s", number++, extension);
+        record->totals.files++;
+        record->totals.bytes += file->length;
+        record->totals.rows += file->rows;
+        record->totals.checksum += file->checksum;
+    }
+}

@@ -1,0 +1,13 @@
+#pragma once
+#include "agent/storage/storage.h"
+
+/* Keeps other runs off a target. It only saves wasted work: no step's safety rests on it. */
+typedef struct Lock Lock;
+
+/* Makes `state_folder` and its parents, with `mode`. Fails with ERROR_LOCKED while another run holds it.
+ * `*out_entries` is the folder's listing, taken under the lock. */
+Lock *lock_take(const Location *target, const char *state_folder, unsigned mode, const char *id,
+                GPtrArray **out_entries, GError **error);
+
+/* With `tidy`, also removes the state folder if it is empty. */
+void lock_release(Lock *self, bool tidy);

@@ -1,0 +1,38 @@
+#pragma once
+#include "agent/run/publish/dataset.h"
+#include "agent/run/publish/history.h"
+#include "agent/run/publish/lock.h"
+#include "agent/run/publish/staged_sink.h"
+#include "agent/run/publish/steps.h"
+
+/* Publishing by renames, shared by publisher.c and commit.c. */
+struct Publisher {
+    const Location *target;
+    Storage *storage;
+    char *id;
+    char *state_folder;
+    Entry *folder;        /* The target as we found it; NULL if it was missing. */
+    GPtrArray *made;      /* The folders that were missing, from the target up. */
+    unsigned folder_mode; /* The target's, so that its other writers can use our folders. */
+    Lock *lock;
+    GPtrArray *warnings;
+
+    /* As recovery found them. */
+    GPtrArray *state_entries;
+    GPtrArray *entries;
+    const Entry *head_entry;
+    uint64_t head_number;
+    Record *head;
+    TargetState state;
+
+    PublishMode mode;
+    char *staging;             /* tmp-ID; NULL before it is made and once it is committed. */
+    int files_staged;          /* Atomic. */
+    GPtrArray *closed_entries; /* Of ready-ID. */
+    Record *committed;
+};
+
+static inline Dataset publisher_dataset(const Publisher *self, const GPtrArray *entries)
+{
+    return (Dataset){self->target, self->folder, entries, self->head};
+}

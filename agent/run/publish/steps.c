@@ -1,0 +1,120 @@
+#include "agent/run/publish/steps.h"
+
+#include "agent/net/backoff.h"
+
+#define MOVE_TRIES 4
+#define MAX_AT_ONCE 8
+
+char *path_in(const char *folder, const char *name)
+{
+    return g_strconcat(folder, "/", name, NULL);
+}
+
+char *path_of_run(const char *folder, const char *kind, const char *id)
+{
+    return g_strconcat(folder, "/", kind, "-", id, NULL);
+}
+
+bool has_entry_of_run(const GPtrArray *entries, const char *kind, const char *id)
+{
+    g_autofree char *name = g_strconcat(kind, "-", id, NULL);
+    const Entry *entry = entries_find(entries, name);
+    /* A link in place of one of our folders would lead out of the target. */
+    return entry && (entry->is_folder || g_str_equal(kind, SUCCESS_FILE));
+}
+
+char *random_id(void)
+{
+    return g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
+}
+
+bool look_for(Storage *storage, const char *path, bool *out_exists, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Entry) entry = storage_status(storage, path, &cause);
+    *out_exists = entry != NULL;
+    if (entry || error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static bool was_moved(Storage *storage, const char *from, const char *to, const char *waypoint, bool *out_moved)
+{
+    bool has_source = true;
+    bool has_destination = false;
+    bool has_waypoint = true;
+    if (!look_for(storage, from, &has_source, NULL))
+        return false;
+    if (has_source && waypoint &&
+        !(look_for(storage, to, &has_destination, NULL) && look_for(storage, waypoint, &has_waypoint, NULL)))
+        return false;
+    *out_moved = !has_source || has_destination || !has_waypoint;
+    return true;
+}
+
+bool move_once(Storage *storage, const char *from, const char *to, const char *waypoint, GError **error)
+{
+    Backoff backoff = {.max_tries = MOVE_TRIES};
+    g_autoptr(GError) cause = NULL;
+    while (!storage_rename(storage, from, to, &cause)) {
+        bool moved = false;
+        /* The driver has already waited for a server that gives no answer. */
+        if (!was_moved(storage, from, to, waypoint, &moved))
+            backoff.max_tries = 1;
+        if (moved)
+            return true;
+        if (!backoff_retry(&backoff, &cause, error))
+            return false;
+    }
+    return true;
+}
+
+bool discard_staging(Storage *storage, const char *state_folder, const char *name, GError **error)
+{
+    g_autofree char *path = path_in(state_folder, name);
+    if (!storage->driver->is_posix)
+        return storage_remove(storage, path, true, error);
+    /* No run has this ID, so none commits it; if we stop half way, the next recovery goes on. */
+    g_autofree char *id = random_id();
+    g_autofree char *aside = path_of_run(state_folder, "tmp", id);
+    return move_once(storage, path, aside, NULL, error) && storage_remove(storage, aside, true, error);
+}
+
+typedef struct {
+    Step step;
+    void *context;
+    unsigned count;
+    int next;      /* Atomic. */
+    GError *error; /* Atomic: the first. */
+} Steps;
+
+static void *take_steps(void *data)
+{
+    Steps *self = data;
+    while (!g_atomic_pointer_get(&self->error)) {
+        const unsigned index = (unsigned)g_atomic_int_add(&self->next, 1);
+        GError *error = NULL;
+        if (index >= self->count)
+            break;
+        if (!self->step(self->context, index, &error) &&
+            !g_atomic_pointer_compare_and_exchange(&self->error, NULL, error))
+            g_error_free(error);
+    }
+    return NULL;
+}
+
+bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error)
+{
+    Steps steps = {.step = step, .context = context, .count = count};
+    GThread *threads[MAX_AT_ONCE];
+    const unsigned width = storage->driver->is_posix ? 1 : MIN(count, MAX_AT_ONCE);
+    for (unsigned i = 1; i < width; i++)
+        threads[i] = g_thread_new("publish", take_steps, &steps);
+    take_steps(&steps);
+    for (unsigned i = 1; i < width; i++)
+        g_thread_join(threads[i]);
+    if (steps.error)
+        g_propagate_error(error, steps.error);
+    return !steps.error;
+}

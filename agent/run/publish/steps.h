@@ -1,0 +1,31 @@
+#pragma once
+#include "agent/storage/storage.h"
+
+/* What the steps of the protocol are made of. */
+
+#define STATE_FOLDER ".agent"
+#define SUCCESS_FILE "_SUCCESS"
+
+/* Returns "FOLDER/NAME". */
+char *path_in(const char *folder, const char *name);
+
+/* Returns "FOLDER/KIND-ID". */
+char *path_of_run(const char *folder, const char *kind, const char *id);
+bool has_entry_of_run(const GPtrArray *entries, const char *kind, const char *id);
+
+char *random_id(void);
+
+/* Tells absence from not knowing, which is an error. */
+bool look_for(Storage *storage, const char *path, bool *out_exists, GError **error);
+
+/* Renames, and is content if `from` has gone, whoever moved it: every source's name is used only once.
+ * If `waypoint` is given, `from` may come back as another file. Then it is also done once `to` exists, or `waypoint`,
+ * the folder of `to`, does not. */
+bool move_once(Storage *storage, const char *from, const char *to, const char *waypoint, GError **error);
+
+/* Removes a run's folder from `state_folder` in one step, so that nobody can commit a part of it. */
+bool discard_staging(Storage *storage, const char *state_folder, const char *name, GError **error);
+
+/* Calls `step` for each index below `count`, several at once where that hides a network's delay. */
+typedef bool (*Step)(void *context, unsigned index, GError **error);
+bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error);
