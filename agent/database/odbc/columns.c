@@ -169,6 +169,12 @@ static bool take_float(Column *column, size_t row, const char *bytes, size_t siz
     return odbc_set_printed(column, row, text, print_c_float(text, bytes, size));
 }
 
+bool odbc_column_is_long(const OdbcColumn *column)
+{
+    return column->sql_type == SQL_LONGVARCHAR || column->sql_type == SQL_WLONGVARCHAR ||
+           column->sql_type == SQL_LONGVARBINARY || column->size == 0 || column->size > MAX_BOUND_SIZE;
+}
+
 static OdbcBinding standard_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column)
 {
     /* Drivers print too few digits of these. */
@@ -182,8 +188,7 @@ static OdbcBinding standard_binding(const OdbcSession *session, const Field *fie
     if (id != TYPE_STRING && id != TYPE_BINARY)
         return (OdbcBinding){SQL_C_CHAR, parse, SCALAR_BYTES, NULL};
 
-    const bool is_long = column->sql_type == SQL_LONGVARCHAR || column->sql_type == SQL_WLONGVARCHAR ||
-                         column->sql_type == SQL_LONGVARBINARY || column->size == 0 || column->size > MAX_BOUND_SIZE;
+    const bool is_long = odbc_column_is_long(column);
     if (id == TYPE_BINARY)
         return (OdbcBinding){SQL_C_BINARY, parse, is_long ? 0 : column->size, NULL};
     return (OdbcBinding){session->uses_utf16 ? SQL_C_WCHAR : SQL_C_CHAR, parse,

@@ -12,6 +12,9 @@ Schema *odbc_standard_schema(OdbcStatement *statement, const GArray *columns, GE
 /* A decimal, or a string if none holds that many digits. */
 Type odbc_decimal_type(size_t precision, int scale);
 
+/* Whether text or bytes may be of any size. */
+bool odbc_column_is_long(const OdbcColumn *column);
+
 /* Asks for text wherever a C struct could lose something. */
 OdbcBinding odbc_binding(const OdbcSession *session, const Field *field, const OdbcColumn *column);
 

@@ -5,6 +5,8 @@
 
 #include <sqlext.h>
 
+#define ODBC_MAX_BLOCK_ROWS 1024
+
 typedef struct OdbcSession OdbcSession;
 typedef struct OdbcStatement OdbcStatement;
 
@@ -43,7 +45,6 @@ typedef struct {
     const char *library;  /* Part of the driver's file name. */
     bool speaks_utf8;     /* In the narrow functions and SQL_C_CHAR. Otherwise text travels as UTF-16. */
     bool cancels_by_idle; /* SQLCancel frees a statement under its thread, but on an idle one stops the connection. */
-    bool renames_by_cte;  /* Its SQL has no column list after a subquery's alias. */
     OdbcGetData get_data;
 
     /* Turns on streaming, and turns off whatever changes values. */
@@ -59,8 +60,10 @@ typedef struct {
     /* Improves on the standard's types, by setting each field's source_type and source_code. */
     bool (*refine_types)(OdbcSession *session, const char *select, const OdbcColumn *columns, Schema *schema,
                          GError **error);
-    /* Appends an expression on the column `name`, and returns true, if the driver would not pass it on exactly. */
-    bool (*append_exact_value)(GString *sql, const char *name, const Field *field);
+    /* Wraps a SELECT so that the driver passes its values on exactly. Columns are best renamed by position, since two
+     * may share a name. A driver that holds whole blocks may add a last column, which is NULL except in rows of
+     * padding; the reader drops those. */
+    char *(*exact_select)(const char *select, const Schema *schema);
     void (*refine_binding)(const Field *field, const OdbcColumn *column, OdbcBinding *binding);
 } OdbcProfile;
 

@@ -4,9 +4,7 @@
 #include "agent/database/odbc/diagnostics.h"
 #include "formats/value/print.h"
 
-#define BLOCK_BYTES ((size_t)1 << 20)
-#define MAX_BLOCK_ROWS 1024
-#define BLOCK_GROWTH 4
+#define BLOCK_BYTES ((size_t)2 << 20)
 
 /* What is bound for a value of unknown size. Longer ones are asked for again, whole. */
 #define SHORT_VALUE_BYTES 512
@@ -27,13 +25,16 @@ typedef struct {
     bool can_get_bound; /* SQLGetData can recover a bound value that was cut. */
 
     size_t block_capacity;
-    size_t block_asked;
     SQLULEN block_rows;
-    size_t block_bytes; /* Taken from the block so far. */
     size_t next_row;
-    SQLUSMALLINT row_status[MAX_BLOCK_ROWS];
+    SQLUSMALLINT row_status[ODBC_MAX_BLOCK_ROWS];
     bool cut_unaccounted; /* The driver warned that it cut a value of this block, and none has shown it yet. */
     bool ended;
+    size_t batch_bytes;
+
+    bool is_padded; /* See exact_select. */
+    SQLINTEGER padding[ODBC_MAX_BLOCK_ROWS];
+    SQLLEN padding_lengths[ODBC_MAX_BLOCK_ROWS];
 
     Buffer whole;
     Buffer utf8;
@@ -49,18 +50,6 @@ static bool fail_cut(const OdbcReader *self, const char *column, GError **error)
     return fail(error, first_time ? ERROR_RETRY : ERROR_FATAL,
                 "%s: the ODBC driver cut short a value in %s\nhint: cast the column to a long text type in a query",
                 self->statement->session->label, column);
-}
-
-/* A driver holds a whole block in memory, so blocks start at one row and follow the size of the rows. */
-static bool resize_block(OdbcReader *self, GError **error)
-{
-    const size_t fitting = self->block_rows * BLOCK_BYTES / (self->block_bytes + 1);
-    const size_t rows = CLAMP(MIN(fitting, self->block_asked * BLOCK_GROWTH), 1, self->block_capacity);
-    if (rows == self->block_asked)
-        return true;
-    self->block_asked = rows;
-    const SQLRETURN result = SQLSetStmtAttr(self->statement->handle, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)rows, 0);
-    return odbc_statement_check(self->statement, result, error);
 }
 
 static bool check_warnings(OdbcReader *self, GError **error)
@@ -79,14 +68,12 @@ static bool check_warnings(OdbcReader *self, GError **error)
 
 static bool fetch_block(OdbcReader *self, GError **error)
 {
-    if (self->block_capacity > 1 && !resize_block(self, error))
-        return false;
-    self->block_rows = self->block_bytes = self->next_row = 0;
+    self->block_rows = self->next_row = 0;
     const SQLRETURN result = SQLFetch(self->statement->handle);
     if (!odbc_statement_check(self->statement, result, error))
         return false;
     self->ended = result == SQL_NO_DATA;
-    if (!self->ended && (self->block_rows == 0 || self->block_rows > self->block_asked))
+    if (!self->ended && (self->block_rows == 0 || self->block_rows > self->block_capacity))
         return fail(error, ERROR_FATAL, "%s: the ODBC driver miscounted the rows it fetched",
                     self->statement->session->label);
     return result != SQL_SUCCESS_WITH_INFO || check_warnings(self, error);
@@ -108,7 +95,7 @@ static inline void store(OdbcReader *self, Batch *batch, size_t column, const ch
         data = self->utf8.data;
         size = self->utf8.size;
     }
-    self->block_bytes += size;
+    self->batch_bytes += size;
     if (G_UNLIKELY(!binding->parse(&batch->columns[column], batch->row_count, data, size)))
         reject(batch, column, binding, data, size);
 }
@@ -132,7 +119,7 @@ static bool get_value(OdbcReader *self, Batch *batch, size_t index, size_t expec
     if (is_null) {
         column_set_null(column, batch->row_count);
     } else if (verbatim) {
-        self->block_bytes += target->size - start;
+        self->batch_bytes += target->size - start;
         column_end_bytes(column, batch->row_count, target->data + target->size);
     } else {
         store(self, batch, index, target->data, target->size);
@@ -180,21 +167,23 @@ static bool take_row(OdbcReader *self, Batch *batch, GError **error)
         }
     }
     batch->row_count++;
-    return ++self->next_row < self->block_rows || !self->cut_unaccounted || fail_cut(self, "some column", error);
+    return true;
 }
 
 static bool odbc_reader_read(Reader *reader, Batch *batch, GError **error)
 {
     OdbcReader *self = (OdbcReader *)reader;
-    for (size_t bytes = 0; batch->row_count < batch->row_capacity && bytes < BATCH_BYTES;) {
-        if (!self->ended && self->next_row == self->block_rows && !fetch_block(self, error))
+    for (self->batch_bytes = 0; batch->row_count < batch->row_capacity && self->batch_bytes < BATCH_BYTES;) {
+        if (self->next_row == self->block_rows && !self->ended && !fetch_block(self, error))
             return false;
         if (self->ended)
             break;
-        const size_t before = self->block_bytes;
-        if (!take_row(self, batch, error))
+        const bool is_padding = self->is_padded && self->padding_lengths[self->next_row] != SQL_NULL_DATA;
+        if (!is_padding && !take_row(self, batch, error))
             return false;
-        bytes += self->block_bytes - before;
+        self->cut_unaccounted &= !is_padding; /* Padding may repeat a value that was cut. */
+        if (++self->next_row == self->block_rows && self->cut_unaccounted)
+            return fail_cut(self, "some column", error);
     }
     for (size_t i = 0; i < self->slot_count; i++) {
         if (batch->columns[i].type.id == TYPE_STRING)
@@ -243,7 +232,7 @@ static void plan_slots(OdbcReader *self, const Schema *schema, const GArray *col
         row_bytes += slot->stride + sizeof(SQLLEN);
     }
     const bool row_by_row = has_long && get_data != GET_DATA_BLOCK;
-    self->block_capacity = row_by_row ? 1 : CLAMP(2 * BLOCK_BYTES / (row_bytes + 1), 1, MAX_BLOCK_ROWS);
+    self->block_capacity = row_by_row ? 1 : CLAMP(BLOCK_BYTES / (row_bytes + 1), 1, ODBC_MAX_BLOCK_ROWS);
     self->can_get_bound = get_data == GET_DATA_BLOCK || (get_data == GET_DATA_BOUND && self->block_capacity == 1);
 }
 
@@ -259,33 +248,24 @@ static bool bind_slots(OdbcReader *self, GError **error)
         if (!odbc_statement_check(self->statement, result, error))
             return false;
     }
-    return odbc_statement_check(self->statement,
-                                SQLSetStmtAttr(handle, SQL_ATTR_ROWS_FETCHED_PTR, &self->block_rows, 0), error) &&
-           odbc_statement_check(self->statement, SQLSetStmtAttr(handle, SQL_ATTR_ROW_STATUS_PTR, self->row_status, 0),
+    return !self->is_padded ||
+           odbc_statement_check(self->statement,
+                                SQLBindCol(handle, (SQLUSMALLINT)(self->slot_count + 1), SQL_C_SLONG, self->padding,
+                                           sizeof *self->padding, self->padding_lengths),
                                 error);
 }
 
-/* Columns are renamed by position, since two may share a name. The line break ends any comment in `select`. */
-static char *exact_select(const OdbcProfile *profile, const char *select, const Schema *schema)
+static bool set_attribute(OdbcReader *self, SQLINTEGER attribute, SQLPOINTER value, GError **error)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) values = g_string_new(NULL);
-    bool rewritten = false;
-    for (size_t i = 0; profile->append_exact_value && i < schema->count; i++) {
-        g_autofree char *name = g_strdup_printf("c%zu", i);
-        g_string_append_printf(names, "%s%s", i ? ", " : "", name);
-        g_string_append(values, i ? ", " : "");
-        if (profile->append_exact_value(values, name, &schema->fields[i]))
-            rewritten = true;
-        else
-            g_string_append(values, name);
-    }
-    if (!rewritten)
-        return g_strdup(select);
-    if (profile->renames_by_cte)
-        return g_strdup_printf("WITH agent_rows (%s) AS (%s\n) SELECT %s FROM agent_rows", names->str, select,
-                               values->str);
-    return g_strdup_printf("SELECT %s FROM (%s\n) agent_rows (%s)", values->str, select, names->str);
+    return odbc_statement_check(self->statement, SQLSetStmtAttr(self->statement->handle, attribute, value, 0), error);
+}
+
+static bool set_up_blocks(OdbcReader *self, GError **error)
+{
+    return (self->block_capacity == 1 ||
+            set_attribute(self, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)self->block_capacity, error)) &&
+           set_attribute(self, SQL_ATTR_ROWS_FETCHED_PTR, &self->block_rows, error) &&
+           set_attribute(self, SQL_ATTR_ROW_STATUS_PTR, self->row_status, error);
 }
 
 Reader *odbc_reader_open(OdbcSession *session, const char *select, Schema *schema, GError **error)
@@ -293,18 +273,18 @@ Reader *odbc_reader_open(OdbcSession *session, const char *select, Schema *schem
     static const ReaderDriver driver = {odbc_reader_read, odbc_reader_destroy};
     g_autoptr(OdbcReader) self = g_new0(OdbcReader, 1);
     self->base.driver = &driver;
-    self->block_asked = 1;
 
-    g_autofree char *sql = exact_select(session->profile, select, schema);
-    self->statement = odbc_statement_start(session, sql, ODBC_STREAM, error);
+    g_autofree char *exact = session->profile->exact_select ? session->profile->exact_select(select, schema) : NULL;
+    self->statement = odbc_statement_start(session, exact ? exact : select, ODBC_STREAM, error);
     g_autoptr(GArray) columns = self->statement ? odbc_describe_columns(self->statement, error) : NULL;
     if (!columns)
         return NULL;
-    if (columns->len != schema->count) {
+    self->is_padded = exact && columns->len > schema->count;
+    if (columns->len != schema->count + self->is_padded) {
         g_set_error(error, AGENT_ERROR, ERROR_FATAL, "%s: the columns changed during the run\nhint: run the job again",
                     session->label);
         return NULL;
     }
     plan_slots(self, schema, columns);
-    return bind_slots(self, error) ? (Reader *)g_steal_pointer(&self) : NULL;
+    return set_up_blocks(self, error) && bind_slots(self, error) ? (Reader *)g_steal_pointer(&self) : NULL;
 }

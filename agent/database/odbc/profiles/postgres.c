@@ -1,10 +1,13 @@
 /* psqlODBC, as of 13.02. */
-#include "agent/database/odbc/statement.h"
+#include "agent/database/odbc/columns.h"
 #include "agent/database/postgres/session.h"
 #include "agent/database/postgres/types.h"
 
 /* The driver's own connection attribute for UseDeclareFetch. */
 #define ATTRIBUTE_USE_DECLARE_FETCH 65539
+
+#define UNKNOWN_OID 0
+#define BYTES_PER_PADDING 4096
 
 static void configure(Attributes *attributes)
 {
@@ -100,7 +103,7 @@ static unsigned oid_of(const char *type_name)
         if (g_str_equal(type_name, types[i].name))
             return types[i].oid;
     }
-    return 0;
+    return UNKNOWN_OID;
 }
 
 static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED, const OdbcColumn *columns,
@@ -108,7 +111,9 @@ static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED,
 {
     g_autoptr(Rows) money = NULL;
     for (size_t i = 0; i < schema->count; i++) {
-        const unsigned oid = oid_of(schema->fields[i].source_type_name);
+        unsigned oid = oid_of(schema->fields[i].source_type_name);
+        if ((oid == POSTGRES_VARCHAR || oid == POSTGRES_BPCHAR) && odbc_column_is_long(&columns[i]))
+            oid = POSTGRES_TEXT;
         int modifier = columns[i].digits;
         if (oid == POSTGRES_NUMERIC) { /* Puts together the atttypmod that the driver took apart. */
             modifier = columns[i].size ? ((int)columns[i].size << 16 | (columns[i].digits & 0xffff)) + 4 : -1;
@@ -124,26 +129,48 @@ static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED,
 }
 
 /* Even as text, the driver turns infinity into a date, drops BC and puts a UUID in capitals. */
-static bool append_exact_value(GString *sql, const char *name, const Field *field)
+static const char *exact_cast(const Field *field)
 {
     switch (field->source_code) {
     case POSTGRES_MONEY:
-        g_string_append_printf(sql, "%s::numeric", name);
-        return true;
+        return "::numeric";
     case POSTGRES_BOOL:
-        if (field->type.id != TYPE_STRING)
-            return false;
-        G_GNUC_FALLTHROUGH;
+        return field->type.id == TYPE_STRING ? "::varchar(5)" : "";
     case POSTGRES_DATE:
     case POSTGRES_TIME:
     case POSTGRES_TIMESTAMP:
     case POSTGRES_TIMESTAMPTZ:
     case POSTGRES_UUID:
-        g_string_append_printf(sql, "%s::varchar(40)", name);
-        return true;
+        return "::varchar(40)";
     default:
-        return false;
+        return "";
     }
+}
+
+/* The driver holds a whole block, however long its values are. So a long row is followed by a row of padding for each
+ * few kilobytes, which leaves room in a block for a few megabytes and one more row. */
+static char *exact_select(const char *select, const Schema *schema)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (size_t i = 0; i < schema->count; i++) {
+        const int oid = schema->fields[i].source_code;
+        g_string_append_printf(names, ",c%zu", i);
+        if (oid == POSTGRES_TEXT || oid == POSTGRES_BYTEA || oid == UNKNOWN_OID) {
+            g_string_append_printf(values, ",CASE WHEN padding = 0 THEN c%zu END", i);
+            g_string_append_printf(sizes, " + coalesce(pg_catalog.octet_length(c%zu%s), 0)", i,
+                                   oid == POSTGRES_BYTEA ? "" : "::text");
+        } else {
+            g_string_append_printf(values, ",c%zu%s", i, exact_cast(&schema->fields[i]));
+        }
+    }
+    g_autofree char *rows = g_strdup_printf("(%s\n) agent_rows (%s)", select, names->str + 1);
+    if (sizes->len == 0)
+        return g_strdup_printf("SELECT %s FROM %s", values->str + 1, rows);
+    return g_strdup_printf("SELECT %s, nullif(padding, 0) FROM (SELECT *, pg_catalog.generate_series(0, "
+                           "least((0::int8%s) / %d, %d)) AS padding FROM %s) padded",
+                           values->str + 1, sizes->str, BYTES_PER_PADDING, ODBC_MAX_BLOCK_ROWS, rows);
 }
 
 /* The server's text has every digit of a float, and the driver would only parse it less well. */
@@ -163,6 +190,6 @@ const OdbcProfile odbc_postgres_profile = {
     .set_up_statement = set_up_statement,
     .cancel = cancel_fetch,
     .refine_types = refine_types,
-    .append_exact_value = append_exact_value,
+    .exact_select = exact_select,
     .refine_binding = refine_binding,
 };

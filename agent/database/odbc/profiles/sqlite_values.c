@@ -33,7 +33,7 @@
 /* A view can put an integer that no double equals into a REAL column. This makes its text no number. */
 #define EXACT_INTEGER " WHEN 'integer' THEN iif(@ = CAST(@ AS REAL), @, @ || ' (an integer)')"
 
-bool sqlite_append_exact_value(GString *sql, const char *name, const Field *field)
+static void append_exact_value(GString *sql, const char *name, const Field *field)
 {
     const bool is_fraction = field->type.id == TYPE_DOUBLE || field->type.id == TYPE_DECIMAL;
     g_autoptr(GString) value = g_string_new(NULL);
@@ -42,7 +42,19 @@ bool sqlite_append_exact_value(GString *sql, const char *name, const Field *fiel
                     field->type.id == TYPE_DOUBLE && field->source_type.id == TYPE_DOUBLE ? EXACT_INTEGER : "");
     g_string_replace(value, "@", name, 0);
     g_string_append(sql, value->str);
-    return true;
+}
+
+char *sqlite_exact_select(const char *select, const Schema *schema)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (size_t i = 0; i < schema->count; i++) {
+        g_autofree char *name = g_strdup_printf("c%zu", i);
+        g_string_append_printf(names, ",%s", name);
+        append_exact_value(g_string_append_c(values, ','), name, &schema->fields[i]);
+    }
+    return g_strdup_printf("WITH agent_rows (%s) AS (%s\n) SELECT %s FROM agent_rows", names->str + 1, select,
+                           values->str + 1);
 }
 
 static char *unhex(char *out, const char *hex, const char *end)
