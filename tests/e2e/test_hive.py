@@ -174,7 +174,7 @@ def test_text_styles_are_declared_and_followed(agent, postgres, hdfs, any_hive, 
         f"ESCAPED BY '^' LOCATION 'hdfs://127.0.0.1:8020{hdfs.path('theirs')}' "
         "TBLPROPERTIES ('serialization.null.format'='nil')",
     )
-    hdfs.settings["user"] = "root"
+    hdfs.settings.update(url="webhdfs://127.0.0.1:9870", user="root")
 
     jobs = [job(hive, name, text=style, mappers=2, target_dir=hdfs.path(name)) for name, style in styles.items()]
     agent.run(*jobs, job(hive, "theirs", delete_target=True))
