@@ -1,9 +1,9 @@
 #include "formats/format.h"
 #include "formats/parquet/footer.h"
 
-/* Shares of the writer's memory. What is left covers the page being compressed. */
-#define ROW_GROUP_PERCENT 70
-#define OPEN_PAGES_PERCENT 12
+/* Shares of the writer's memory. What is left covers the pages that one batch adds to a full group. */
+#define ROW_GROUP_PERCENT 68
+#define OPEN_PAGES_PERCENT 8
 #define DICTIONARIES_PERCENT 12
 
 #define MAX_GROUP_BYTES ((size_t)128 << 20) /* An HDFS block. */
