@@ -1,5 +1,22 @@
 #pragma once
 #include "agent/database/connection.h"
+#include "agent/database/sql/histogram.h"
+#include "agent/database/sql/select.h"
+#include "agent/database/sql/tokens.h"
+
+/* How far the connections of one read can agree on a moment. */
+typedef enum {
+    ISOLATION_NONE,     /* Not even two statements of one connection. */
+    ISOLATION_PRIVATE,  /* Each connection keeps a moment of its own. */
+    ISOLATION_MATCHED,  /* Transactions that begin together can tell whether they see the same. */
+    ISOLATION_EXPORTED, /* Others can join a transaction for as long as it lasts. */
+} Isolation;
+
+/* What a transaction is going to read. */
+typedef struct {
+    const char *sql;
+    const Table *table; /* The one table that it selects from, if that is known. */
+} Reading;
 
 /* What differs between SQL families, whichever driver reaches them. */
 struct Dialect {
@@ -7,11 +24,46 @@ struct Dialect {
     /* Run on each new connection, so that values and literals do not depend on the server's settings: UTC, ISO dates,
      * every digit of a float. Ends with NULL. */
     const char *const *session_settings;
+
+    /* Spelling. */
+    Syntax syntax;
+    const char *is_null; /* Follows an expression. */
     void (*append_identifier)(GString *sql, const char *name);
     void (*append_string)(GString *sql, const char *text);
+    /* Optional. SQL by which the server turns `value` into a literal, or into NULL if it would make a bad cut. */
+    char *(*spell)(const char *value, const Field *field);
+    bool needs_date_escapes; /* A plain string may not be taken for a date. */
+
+    /* The catalogue. A NULL `schema` is wherever the session looks for a bare name. */
+    /* Fails with ERROR_NOT_FOUND unless the server would take exactly this name. */
+    Table *(*find_table)(Connection *connection, const char *schema, const char *name, GError **error);
+    /* Schema and name of each table and view. The case of `schema` does not matter. */
+    Rows *(*list_tables)(Connection *connection, const char *schema, GError **error);
+
+    /* Snapshots. All optional; with none, the isolation is ISOLATION_NONE. */
+    /* Begins a read-only transaction. With ISOLATION_EXPORTED it sets `*out_token`, by which others join. */
+    bool (*begin)(Connection *connection, const Reading *reading, Isolation *out_isolation, char **out_token,
+                  GError **error);
+    /* Begins one on a further connection: at the moment of `token`, or at its own if that is NULL. */
+    bool (*join)(Connection *connection, const Reading *reading, const char *token, GError **error);
+    /* One try at beginning anew on all connections at once. Those that see the same get the same text in `moments`.
+     * May fail with ERROR_LOCKED, when another try can follow. */
+    bool (*match)(Connection **connections, size_t count, GPtrArray *moments, GError **error);
+
+    /* Planning. All optional. */
+    /* Fills `histogram` at a cost that does not grow with the table, or leaves it empty. */
+    bool (*estimate)(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
+                     GError **error);
+    /* Finds a part of a large table that stands for the whole, or leaves `sample` alone. */
+    bool (*sample_table)(Connection *connection, const Select *select, unsigned tasks, TableSample *sample,
+                         GError **error);
+    const char *random_million; /* A number from 0 up to 1,000,000, drawn anew for each row. */
 };
 
 extern const Dialect postgres_dialect, mysql_dialect, sqlite_dialect, standard_dialect;
 
 /* By the product name that an ODBC driver reports; standard SQL for one that is not known. */
 const Dialect *dialect_for_product(const char *product);
+
+/* Every dialect, for what must be judged before the server is known. NULL past the last. */
+const Dialect *dialect_at(size_t index);

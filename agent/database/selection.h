@@ -21,3 +21,18 @@ char *selection_sql(const Selection *self);
 
 /* The columns of the table's primary key, ending with NULL. None for a query. */
 const char *const *selection_primary_key(const Selection *self);
+
+/* What follows serves snapshots and splitting. */
+
+/* The SELECT of the rows that meet `condition`, which is over the `from` of selection_select. */
+char *selection_sql_where(const Selection *self, const char *condition);
+
+/* The part of the statement that a key and its conditions apply to. */
+const Select *selection_select(const Selection *self);
+
+/* The job's split-by, else the best key that the table has; a row's address only if there is `one_moment`.
+ * NULL if there is none, and then `*out_reason`, if asked for, says why. */
+const Key *selection_key(const Selection *self, bool one_moment, const char **out_reason);
+
+/* The job's boundary-query, ready to run; or NULL. */
+const char *selection_boundary_query(const Selection *self);

@@ -19,3 +19,10 @@ const Dialect *dialect_for_product(const char *product)
             return products[i].dialect;
     return &standard_dialect;
 }
+
+const Dialect *dialect_at(size_t index)
+{
+    if (index < G_N_ELEMENTS(products))
+        return products[index].dialect;
+    return index == G_N_ELEMENTS(products) ? &standard_dialect : NULL;
+}

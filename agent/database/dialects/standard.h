@@ -3,7 +3,16 @@
 
 /* Pieces of standard SQL that the families share. */
 
+/* A longer value is not used as a cut, so that a sample of large keys stays small. */
+#define MAX_CUT_LENGTH 1000
+
 /* Encloses `text` in `quote`, doubling those inside. */
 void standard_append_quoted(GString *sql, const char *text, char quote);
 void standard_append_identifier(GString *sql, const char *name);
 void standard_append_string(GString *sql, const char *text);
+
+/* Runs statements, ending with NULL, until one fails. */
+bool execute_each(Connection *connection, const char *const *statements, GError **error);
+
+/* For find_table: sets ERROR_NOT_FOUND and returns NULL. */
+Table *no_such_table(const char *name, GError **error);

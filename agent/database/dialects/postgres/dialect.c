@@ -1,4 +1,4 @@
-#include "agent/database/dialects/standard.h"
+#include "agent/database/dialects/postgres/parts.h"
 
 /* One round trip, which passes over the settings that an older server lacks. */
 static const char *const session_settings[] = {

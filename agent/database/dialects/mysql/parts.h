@@ -1,0 +1,18 @@
+#pragma once
+#include "agent/database/dialects/standard.h"
+
+/* The entries of mysql_dialect that have files of their own. */
+
+Table *mysql_find_table(Connection *connection, const char *schema, const char *name, GError **error);
+Rows *mysql_list_all_tables(Connection *connection, const char *schema, GError **error);
+
+/* The condition that picks a table's rows in a view of information_schema. */
+char *mysql_catalogue_condition(const char *schema, const char *name);
+
+bool mysql_begin(Connection *connection, const Reading *reading, Isolation *out_isolation, char **out_token,
+                 GError **error);
+bool mysql_join(Connection *connection, const Reading *reading, const char *token, GError **error);
+bool mysql_match(Connection **connections, size_t count, GPtrArray *moments, GError **error);
+
+bool mysql_estimate(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
+                    GError **error);

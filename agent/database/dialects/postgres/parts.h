@@ -1,0 +1,19 @@
+#pragma once
+#include "agent/database/dialects/standard.h"
+
+/* The entries of postgres_dialect that have files of their own. */
+
+Table *postgres_find_table(Connection *connection, const char *schema, const char *name, GError **error);
+Rows *postgres_list_tables(Connection *connection, const char *schema, GError **error);
+
+/* A WITH clause that makes `family` the oids of a table and of its partitions and heirs. */
+char *postgres_with_family(const char *table_sql);
+
+bool postgres_begin(Connection *connection, const Reading *reading, Isolation *out_isolation, char **out_token,
+                    GError **error);
+bool postgres_join(Connection *connection, const Reading *reading, const char *token, GError **error);
+
+bool postgres_estimate(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
+                       GError **error);
+bool postgres_sample_table(Connection *connection, const Select *select, unsigned tasks, TableSample *sample,
+                           GError **error);

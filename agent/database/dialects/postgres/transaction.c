@@ -1,0 +1,74 @@
+#include "agent/database/dialects/postgres/parts.h"
+
+#define BEGIN "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+#define MAX_TRIES 5
+
+/* TRUNCATE and some kinds of ALTER empty a table for older snapshots, so they must wait until the read is over. */
+static char *lock_statement(const Reading *reading)
+{
+    if (reading->table && reading->table->can_lock)
+        return g_strdup_printf("LOCK TABLE %s IN ACCESS SHARE MODE", reading->table->sql);
+    return NULL;
+}
+
+/* Planning a statement locks all that it reads, where LOCK is not allowed or the tables are not known. */
+static char *touch_statement(const Reading *reading)
+{
+    return g_strdup_printf("SELECT 1 FROM (%s) q LIMIT 0", reading->sql);
+}
+
+static bool take_locks(Connection *connection, const Reading *reading, GError **error)
+{
+    g_autofree char *lock = lock_statement(reading);
+    g_autofree char *touch = touch_statement(reading);
+    return (!lock || connection_execute(connection, lock, error)) && connection_execute(connection, touch, error);
+}
+
+/* A SELECT takes its snapshot before it waits for its locks. If a table was replaced meanwhile, the catalogue in the
+ * snapshot disagrees with the present one. A foreign table is read in a transaction of the other server's. */
+static const char inspect_and_export[] =
+    "SELECT pg_catalog.pg_export_snapshot(), count(*) FILTER (WHERE c.oid IS NULL OR c.relkind IN ('r', 'm') AND"
+    " c.relfilenode NOT IN (0, pg_catalog.pg_relation_filenode(c.oid))), count(*) FILTER (WHERE c.relkind = 'f')"
+    " FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_class c ON c.oid = l.relation"
+    " WHERE l.pid = pg_catalog.pg_backend_pid() AND l.locktype = 'relation'";
+
+bool postgres_begin(Connection *connection, const Reading *reading, Isolation *out_isolation, char **out_token,
+                    GError **error)
+{
+    *out_isolation = ISOLATION_PRIVATE;
+    for (int try = 0; try < MAX_TRIES; try++) {
+        if (!connection_execute(connection, BEGIN, error) || !take_locks(connection, reading, error))
+            return false;
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(Rows) rows = connection_query(connection, inspect_and_export, &cause);
+        if (rows && rows_number(rows, 0, 1) == 0) {
+            if (rows_number(rows, 0, 2) == 0) {
+                *out_isolation = ISOLATION_EXPORTED;
+                *out_token = g_strdup(rows_get(rows, 0, 0));
+            }
+            return true;
+        }
+        if (cause && !error_is(cause, ERROR_FATAL)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        if (!connection_execute(connection, "ROLLBACK", error))
+            return false;
+        if (cause) {
+            g_debug("cannot export a snapshot: %s", cause->message);
+            return postgres_join(connection, reading, NULL, error);
+        }
+    }
+    return fail(error, ERROR_RETRY, "a table was replaced each time the read began");
+}
+
+bool postgres_join(Connection *connection, const Reading *reading, const char *token, GError **error)
+{
+    if (!token)
+        return connection_execute(connection, BEGIN, error) && take_locks(connection, reading, error);
+    g_autofree char *literal = quote_string(connection->dialect, token);
+    g_autofree char *import = g_strdup_printf("SET TRANSACTION SNAPSHOT %s", literal);
+    /* An ALTER that waits for the exporter would hold this connection up for good. */
+    const char *const statements[] = {BEGIN, import, "SET LOCAL lock_timeout = '2s'", NULL};
+    return execute_each(connection, statements, error) && take_locks(connection, reading, error);
+}

@@ -1,0 +1,222 @@
+#include "agent/database/selection/private.h"
+#include "agent/database/sql/query.h"
+
+#include <string.h>
+
+/* The server is not known yet, so SQL is wrong only if it is wrong for all. */
+static bool check_sql(const char *text, GError **error)
+{
+    if (!text)
+        return true;
+    for (size_t i = 0; dialect_at(i); i++) {
+        g_autoptr(Tokens) tokens = tokens_new(text, &dialect_at(i)->syntax, NULL);
+        if (tokens)
+            return true;
+    }
+    g_autoptr(Tokens) tokens = tokens_new(text, &standard_dialect.syntax, error);
+    return tokens != NULL;
+}
+
+static bool check_table(const char *text, GError **error)
+{
+    g_autofree char *schema = NULL;
+    g_autofree char *name = NULL;
+    return !text || table_parse_name(text, &schema, &name, error);
+}
+
+bool selection_check(const Job *job, const char **out_key, GError **error)
+{
+    const struct {
+        const char *key;
+        const char *text;
+        bool (*check)(const char *text, GError **error);
+    } checks[] = {
+        {"table", job->table, check_table},
+        {"query", job->query, check_sql},
+        {"where", job->where, check_sql},
+        {"boundary-query", job->boundary_query, check_sql},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        *out_key = checks[i].key;
+        if (!checks[i].check(checks[i].text, error)) {
+            g_prefix_error(error, "%s: ", *out_key);
+            return false;
+        }
+    }
+    *out_key = "boundary-query";
+    if (job->boundary_query && job->query && !job->split_by)
+        return fail(error, ERROR_FATAL, "boundary-query has no key to speak of\nhint: name it with split-by");
+    *out_key = NULL;
+    return true;
+}
+
+char *selection_table_name(const Job *job)
+{
+    g_autofree char *schema = NULL;
+    char *name = NULL;
+    return job->table && table_parse_name(job->table, &schema, &name, NULL) ? name : NULL;
+}
+
+static void resolver_clear(Resolver *self)
+{
+    g_clear_pointer(&self->query, tokens_free);
+    g_clear_pointer(&self->split_by, tokens_free);
+    g_free(self->where);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolver, resolver_clear)
+
+/* A server that has backslash escapes can also have them turned off. */
+static bool learn_syntax(Resolver *self, GError **error)
+{
+    const Job *job = self->job;
+    const char *texts[] = {job->query, job->where, job->split_by, job->boundary_query};
+    self->syntax = self->connection->dialect->syntax;
+    for (size_t i = 0; self->syntax.backslash_escapes && i < G_N_ELEMENTS(texts); i++) {
+        if (!texts[i] || !strchr(texts[i], '\\'))
+            continue;
+        g_autoptr(Rows) rows = connection_query(self->connection, "SELECT LENGTH('\\\\')", error);
+        self->syntax.backslash_escapes = rows && rows_number(rows, 0, 0) == 1;
+        return rows != NULL;
+    }
+    return true;
+}
+
+static bool clean_sql(const Resolver *resolver, const char *key, const char *text, char **out_sql, GError **error)
+{
+    if (!text)
+        return true;
+    g_autoptr(Tokens) tokens = tokens_new(text, &resolver->syntax, error);
+    if (!tokens) {
+        g_prefix_error(error, "%s: ", key);
+        return false;
+    }
+    *out_sql = tokens_text(tokens, 0, tokens->count);
+    return true;
+}
+
+char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, GError **error)
+{
+    const Job *job = resolver->job;
+    g_autoptr(GString) list = g_string_new(job->columns_count > 0 ? "" : "*");
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < job->columns_count; i++) {
+        const char *name = match_name(job->columns[i], names);
+        if (!name) {
+            fail_no_column(owner, job->columns[i], names, error);
+            return NULL;
+        }
+        if (!g_hash_table_add(seen, (void *)name)) {
+            g_set_error(error, AGENT_ERROR, ERROR_FATAL, "columns names '%s' twice\nhint: leave one out", name);
+            return NULL;
+        }
+        g_string_append(list, i > 0 ? ", " : "");
+        resolver->connection->dialect->append_identifier(list, name);
+    }
+    return g_string_free(g_steal_pointer(&list), false);
+}
+
+static bool resolve_table(Selection *self, const Resolver *resolver, GError **error)
+{
+    self->table = table_look_up(resolver->connection, resolver->job->table, error);
+    if (!self->table)
+        return false;
+    g_autofree char *owner = g_strdup_printf("table '%s'", self->table->name);
+    const char *const *columns = names_of(self->table->columns);
+    self->select = (Select){
+        .list = resolve_columns(resolver, owner, columns, error),
+        .from = g_strdup(self->table->sql),
+        .filter = g_strdup(resolver->where),
+        .table = self->table,
+    };
+    if (!self->select.list)
+        return false;
+    if (!resolver->job->split_by)
+        return !resolver->wants_key || resolve_table_keys(self, resolver, error);
+
+    /* Without the filter, so that a fault in that is not blamed on the key. */
+    const Select whole = {.from = self->select.from, .table = self->table};
+    if (resolve_split_by(resolver, &whole, owner, columns, &self->split_by, error))
+        return true;
+    g_prefix_error(error, "split-by: ");
+    return false;
+}
+
+/* A row whose key is drawn anew by each task could land in none of them, or in several. */
+static void drop_unstable_key(Selection *self, const Resolver *resolver)
+{
+    g_autofree char *word = resolver->split_by ? query_find_unstable_word(resolver->split_by) : NULL;
+    if (word && self->split_by.parts && !self->split_by.column) {
+        key_clear(&self->split_by);
+        self->why_undivided = g_strdup_printf("with %s, split-by may give a row another value each time", word);
+    }
+}
+
+Selection *selection_resolve(const Job *job, Connection *connection, GError **error)
+{
+    g_autoptr(Selection) self = g_new0(Selection, 1);
+    self->dialect = connection->dialect;
+    g_auto(Resolver) resolver = {
+        .job = job,
+        .connection = connection,
+        .wants_key = job->mappers > 1 || connection->holds_whole_result,
+    };
+    if (!learn_syntax(&resolver, error) || !clean_sql(&resolver, "where", job->where, &resolver.where, error) ||
+        !clean_sql(&resolver, "boundary-query", job->boundary_query, &self->boundary_query, error))
+        return NULL;
+    if (job->split_by)
+        resolver.split_by = tokens_new(job->split_by, &resolver.syntax, NULL);
+    if (job->query && !(resolver.query = tokens_new(job->query, &resolver.syntax, error))) {
+        g_prefix_error(error, "query: ");
+        return NULL;
+    }
+    if (!(job->query ? resolve_query : resolve_table)(self, &resolver, error))
+        return NULL;
+    drop_unstable_key(self, &resolver);
+    return g_steal_pointer(&self);
+}
+
+void selection_free(Selection *self)
+{
+    g_clear_pointer(&self->table, table_free);
+    g_free(self->verbatim);
+    select_clear(&self->select);
+    select_clear(&self->outer);
+    g_free(self->boundary_query);
+    key_clear(&self->split_by);
+    key_clear(&self->address);
+    key_clear(&self->primary_key);
+    g_free(self->why_undivided);
+    g_free(self);
+}
+
+char *selection_sql_where(const Selection *self, const char *condition)
+{
+    g_autofree char *sql = select_rows(&self->select, condition);
+    if (!self->outer.list)
+        return g_steal_pointer(&sql);
+    g_autofree char *from = g_strdup_printf("(%s) q", sql);
+    Select outer = self->outer;
+    outer.from = from;
+    return select_rows(&outer, NULL);
+}
+
+char *selection_sql(const Selection *self)
+{
+    return self->verbatim ? g_strdup(self->verbatim) : selection_sql_where(self, NULL);
+}
+
+const char *const *selection_primary_key(const Selection *self)
+{
+    static const char *const none[] = {NULL};
+    return self->is_query ? none : names_of(self->table->primary_key);
+}
+
+const Select *selection_select(const Selection *self)
+{
+    return &self->select;
+}
+
+const char *selection_boundary_query(const Selection *self)
+{
+    return self->boundary_query;
+}

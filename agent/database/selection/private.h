@@ -1,0 +1,45 @@
+#pragma once
+#include "agent/database/selection.h"
+
+struct Selection {
+    const Dialect *dialect;
+    Table *table;
+    bool is_query;
+    char *verbatim; /* The query, while it needs no change. Otherwise `select` is the statement. */
+    Select select;
+    Select outer; /* Has a list, and no `from`, if `columns` or `where` must be laid around `select`. */
+    char *boundary_query;
+
+    /* A key that the selection lacks has no parts. */
+    Key split_by;
+    Key address;
+    Key primary_key;
+    char *why_undivided;
+};
+
+/* The job's SQL, without what would break it inside a larger statement. */
+typedef struct {
+    const Job *job;
+    Connection *connection;
+    Syntax syntax;
+    Tokens *query;
+    Tokens *split_by; /* NULL also for a column's name that is not valid SQL. */
+    char *where;
+    bool wants_key;
+} Resolver;
+
+/* The select list for the job's `columns`, which are among the `names` of `owner`. */
+char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, GError **error);
+
+/* Makes `key` the job's split-by over `select`: one of `names`, if they are given, or else an expression.
+ * With ERROR_NOT_FOUND or ERROR_FATAL, it means nothing there. */
+bool resolve_split_by(const Resolver *resolver, const Select *select, const char *owner, const char *const *names,
+                      Key *key, GError **error);
+
+/* Sets the keys that the table of `self->select` has of its own. */
+bool resolve_table_keys(Selection *self, const Resolver *resolver, GError **error);
+
+bool resolve_query(Selection *self, const Resolver *resolver, GError **error);
+
+/* Drops an error that only says that some SQL is not valid. Any other goes to `error`, and gives false. */
+bool forgive_refusal(GError **cause, GError **error);

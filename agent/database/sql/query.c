@@ -1,0 +1,102 @@
+#include "agent/database/sql/query.h"
+
+/* Functions whose result depends on chance, or on the order of rows that tie. */
+#define UNSTABLE_FUNCTIONS                                                                                             \
+    "RAND RANDOM RANDOMBLOB UUID UUID_SHORT GEN_RANDOM_UUID UUID_GENERATE_V4 SYS_GUID NEWID CLOCK_TIMESTAMP "          \
+    "ROW_NUMBER NTILE LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE ANY_VALUE SAMPLE"
+
+/* Clauses after which a row of the result is no longer one row of FROM, or that must follow WHERE. */
+#define OTHER_CLAUSES                                                                                                  \
+    "SELECT GROUP HAVING WINDOW QUALIFY UNION INTERSECT EXCEPT MINUS CONNECT MODEL FOR INTO OPTION PROCEDURE LOCK "    \
+    "LIMIT OFFSET FETCH"
+
+static bool is_unstable(const Tokens *tokens, size_t i)
+{
+    if (tokens_match(tokens, i, "LIMIT TABLESAMPLE ROWNUM :="))
+        return true;
+    if (i + 1 == tokens->count)
+        return false;
+    const bool before_amount = g_ascii_isdigit(*tokens->at[i + 1].start) || tokens_match(tokens, i + 1, "(");
+    return (tokens_match(tokens, i + 1, "(") && tokens_match(tokens, i, UNSTABLE_FUNCTIONS)) ||
+           (before_amount && tokens_match(tokens, i, "TOP OFFSET FIRST SKIP ROWS")) ||
+           (tokens_match(tokens, i, "ROWS") && tokens_match(tokens, i + 1, "BETWEEN UNBOUNDED")) ||
+           (tokens_match(tokens, i, "FETCH") && tokens_match(tokens, i + 1, "FIRST NEXT")) ||
+           (tokens_match(tokens, i, "DISTINCT") && tokens_match(tokens, i + 1, "ON"));
+}
+
+char *query_find_unstable_word(const Tokens *tokens)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (is_unstable(tokens, i))
+            return tokens_text(tokens, i, i + 1 + tokens_match(tokens, i, "DISTINCT"));
+    return NULL;
+}
+
+/* The first of `keywords` outside parentheses, from `first` on; else the number of tokens. */
+static size_t find_clause(const Tokens *tokens, size_t first, const char *keywords)
+{
+    for (size_t i = first; i < tokens->count; i++)
+        if (tokens->at[i].depth == 0 && tokens_match(tokens, i, keywords) && !tokens_match(tokens, i - 1, "DISTINCT"))
+            return i;
+    return tokens->count;
+}
+
+static char *text_or_null(const Tokens *tokens, size_t first, size_t end)
+{
+    return first < end ? tokens_text(tokens, first, end) : NULL;
+}
+
+bool query_take_apart(const Tokens *tokens, Select *out_select)
+{
+    const size_t select = find_clause(tokens, 0, "SELECT");
+    const size_t from = find_clause(tokens, select, "FROM");
+    const size_t order = find_clause(tokens, from, "ORDER");
+    const size_t where = MIN(find_clause(tokens, from, "WHERE"), order);
+    if (!tokens_match(tokens, 0, "SELECT WITH") || from + 1 >= where ||
+        find_clause(tokens, 0, OTHER_CLAUSES) != select ||
+        find_clause(tokens, select + 1, OTHER_CLAUSES) < tokens->count)
+        return false;
+    for (size_t i = select; i < tokens->count; i++) {
+        const bool is_distinct = i < from && tokens->at[i].depth == 0 &&
+                                 tokens_match(tokens, i, "DISTINCT DISTINCTROW UNIQUE") &&
+                                 !tokens_match(tokens, i + 1, "FROM");
+        const bool is_hidden_code = *tokens->at[i].start == '/' && tokens->at[i].end > tokens->at[i].start + 1;
+        if (is_distinct || is_hidden_code || tokens_match(tokens, i, "OVER"))
+            return false;
+    }
+
+    /* The list starts right after SELECT, where optimizer hints stand as comments. */
+    g_autofree char *select_and_list = tokens_text(tokens, select, from);
+    const bool only_conditions = where + 2 == order && tokens->at[where + 1].kind == TOKEN_CONDITIONS;
+    *out_select = (Select){
+        .with = text_or_null(tokens, 0, select),
+        .list = g_strchug(g_strdup(select_and_list + sizeof "SELECT" - 1)),
+        .from = tokens_text(tokens, from + 1, where),
+        .filter = only_conditions ? NULL : text_or_null(tokens, where + 1, order),
+        .order = text_or_null(tokens, order, tokens->count),
+    };
+    return true;
+}
+
+static char *folded_name(const Tokens *tokens, size_t index, const Syntax *syntax)
+{
+    g_autofree char *name = tokens_name(tokens, index);
+    if (name && syntax->folds_to_lower && tokens->at[index].kind == TOKEN_WORD)
+        return g_ascii_strdown(name, -1);
+    return g_steal_pointer(&name);
+}
+
+bool query_names_one_table(const char *from, const Syntax *syntax, char **out_schema, char **out_name)
+{
+    g_autoptr(Tokens) tokens = tokens_new(from, syntax, NULL);
+    if (!tokens || tokens_match(tokens, 0, "ONLY"))
+        return false;
+    const size_t name = tokens_match(tokens, 1, ".") ? 2 : 0;
+    const size_t alias = name + 1 + tokens_match(tokens, name + 1, "AS");
+    g_autofree char *alias_name = tokens_name(tokens, alias);
+    if (tokens->count != alias + (alias_name != NULL))
+        return false;
+    *out_schema = name > 0 ? folded_name(tokens, 0, syntax) : NULL;
+    *out_name = folded_name(tokens, name, syntax);
+    return *out_name != NULL;
+}

@@ -1,0 +1,15 @@
+#pragma once
+#include "agent/database/sql/select.h"
+#include "agent/database/sql/tokens.h"
+
+/* What can be told about a user's query from its words. In doubt, each takes the answer that divides less. */
+
+/* The word that may make it give other rows each time it runs, such as LIMIT; or NULL. */
+char *query_find_unstable_word(const Tokens *tokens);
+
+/* Takes apart a query of the form [WITH] SELECT FROM [WHERE] [ORDER BY]. Only the server can tell whether its list
+ * holds an aggregate, which the caller must rule out. */
+bool query_take_apart(const Tokens *tokens, Select *out_select);
+
+/* Whether a FROM clause is one table, perhaps with an alias. `*out_schema` may become NULL. */
+bool query_names_one_table(const char *from, const Syntax *syntax, char **out_schema, char **out_name);

@@ -1,0 +1,94 @@
+#include "agent/database/sql/select.h"
+
+#include "agent/database/dialect.h"
+
+#include <string.h>
+
+void select_clear(Select *self)
+{
+    g_free(self->with);
+    g_free(self->filter);
+    g_free(self->order);
+    g_free(self->list);
+    g_free(self->from);
+    *self = (Select){0};
+}
+
+static char *compose(const Select *self, const char *list, const char *condition, const char *order)
+{
+    GString *sql = g_string_new(NULL);
+    if (self->with)
+        g_string_append_printf(sql, "%s ", self->with);
+    g_string_append_printf(sql, "SELECT %s FROM %s", list, self->from);
+    if (self->filter)
+        g_string_append_printf(sql, " WHERE (%s)", self->filter);
+    if (condition)
+        g_string_append_printf(sql, " %s (%s)", self->filter ? "AND" : "WHERE", condition);
+    if (order)
+        g_string_append_printf(sql, " %s", order);
+    return g_string_free(sql, false);
+}
+
+char *select_columns(const Select *self, const char *list, const char *condition)
+{
+    return compose(self, list, condition, NULL);
+}
+
+char *select_rows(const Select *self, const char *condition)
+{
+    return compose(self, self->list, condition, self->order);
+}
+
+void key_clear(Key *self)
+{
+    g_clear_pointer(&self->parts, g_ptr_array_unref);
+    g_clear_pointer(&self->schema, schema_unref);
+    *self = (Key){0};
+}
+
+char *quote_identifier(const Dialect *dialect, const char *name)
+{
+    GString *sql = g_string_new(NULL);
+    dialect->append_identifier(sql, name);
+    return g_string_free(sql, false);
+}
+
+char *quote_string(const Dialect *dialect, const char *text)
+{
+    GString *sql = g_string_new(NULL);
+    dialect->append_string(sql, text);
+    return g_string_free(sql, false);
+}
+
+static bool consists_of(const char *text, const char *bytes)
+{
+    return *text && text[strspn(text, bytes)] == '\0';
+}
+
+char *quote_value(const Dialect *dialect, const char *text, Type type)
+{
+    if (type.id <= TYPE_DECIMAL)
+        return consists_of(text, "0123456789+-.eE") && !strstr(text, "--") ? g_strdup(text) : NULL;
+    /* Some servers take an empty string for NULL, which no row is above or below. */
+    if (type.id == TYPE_BINARY || !*text)
+        return NULL;
+    g_autofree char *string = quote_string(dialect, text);
+    if (dialect->needs_date_escapes && (type.id == TYPE_DATE || type.id == TYPE_TIMESTAMP))
+        return g_strdup_printf("{%s %s}", type.id == TYPE_DATE ? "d" : "ts", string);
+    return g_steal_pointer(&string);
+}
+
+Rows *query_printf(Connection *connection, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sql = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return connection_query(connection, sql, error);
+}
+
+double rows_number(const Rows *rows, size_t row, size_t column)
+{
+    const char *text = row < rows->count ? rows_get(rows, row, column) : NULL;
+    return text ? g_ascii_strtod(text, NULL) : 0;
+}

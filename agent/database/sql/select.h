@@ -1,0 +1,51 @@
+#pragma once
+#include "agent/database/sql/table.h"
+
+/* A SELECT in which each row comes from one row of `from`, so that a further condition only picks among its rows. */
+typedef struct {
+    char *with; /* Each of these three is NULL if absent. */
+    char *filter;
+    char *order;
+    char *list;
+    char *from;
+    const Table *table; /* If `from` is just that, perhaps with an alias. */
+} Select;
+
+void select_clear(Select *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Select, select_clear)
+
+/* Other columns of the same rows, in any order. `condition` may be NULL. */
+char *select_columns(const Select *self, const char *list, const char *condition);
+
+/* The statement itself, narrowed by `condition`, which may be NULL. */
+char *select_rows(const Select *self, const char *condition);
+
+/* What rows are divided by: expressions over a Select's `from`, compared from left to right. */
+typedef struct {
+    GPtrArray *parts;
+    Schema *schema;     /* A field for each part. */
+    const char *column; /* The table's column, if the first part is one. */
+    bool is_address;
+    bool may_be_null; /* Only a key of one part may. */
+} Key;
+
+void key_clear(Key *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Key, key_clear)
+
+/* A part of a table that is cheap to read. */
+typedef struct {
+    char *from;
+    double fraction; /* Of the table. */
+    double rows;     /* About how many in it pass the filter. */
+} TableSample;
+
+char *quote_identifier(const Dialect *dialect, const char *name);
+char *quote_string(const Dialect *dialect, const char *text);
+
+/* A literal for a value that is spelled as `text`; NULL if that cannot be done safely. */
+char *quote_value(const Dialect *dialect, const char *text, Type type);
+
+Rows *query_printf(Connection *connection, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Zero for NULL, and for a row that is not there. */
+double rows_number(const Rows *rows, size_t row, size_t column);
