@@ -39,16 +39,13 @@ void database_tear_down(void)
     g_free(database_path);
 }
 
-void execute_all(const char *sql, ...)
+void execute_list(const char *const *statements)
 {
-    va_list more;
-    va_start(more, sql);
-    for (; sql; sql = va_arg(more, const char *)) {
+    for (; *statements; statements++) {
         g_autoptr(GError) error = NULL;
-        connection_execute(database, sql, &error);
+        connection_execute(database, *statements, &error);
         assert_no_error(error);
     }
-    va_end(more);
 }
 
 static void append_value(GString *text, const Batch *batch, size_t index, size_t row)

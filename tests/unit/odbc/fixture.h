@@ -15,7 +15,8 @@ void database_tear_down(void);
 Connection *open_url(const char *url, GError **error);
 
 /* Runs each statement of a list that ends with NULL. */
-void execute_all(const char *sql, ...) G_GNUC_NULL_TERMINATED;
+void execute_list(const char *const *statements);
+#define execute_all(...) execute_list((const char *const[]){__VA_ARGS__})
 
 /* Every value, each followed by '|': "null", "!" and a reject's text, or the value's text with \0 for a NUL. */
 char *read_all(Connection *connection, const char *select, GError **error);
