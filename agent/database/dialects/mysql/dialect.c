@@ -4,7 +4,7 @@
 
 /* The rest of sql_mode stays, as the SQL in a job was written for it. A reader may wait long for a slow target, but
  * not behind an ALTER, which may itself be waiting for another of our connections. */
-* / static const char *const session_settings[] = {
+static const char *const session_settings[] = {
     "SET SESSION time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600,"
     " wait_timeout = 86400, lock_wait_timeout = 30,"
     " sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
