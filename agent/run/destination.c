@@ -21,9 +21,7 @@ static char *table_folder(const Job *job, GError **error)
              table);
         return NULL;
     }
-    const bool is_url = g_uri_peek_scheme(job->warehouse_dir) != NULL;
-    g_autofree char *name = is_url ? g_uri_escape_string(table, NULL, true) : g_strdup(table);
-    return g_build_path("/", job->warehouse_dir, name, NULL);
+    return g_build_path("/", job->warehouse_dir, table, NULL);
 }
 
 static Location *find_folder(const Job *job, const Site *site, HiveTarget *hive, GError **error)

@@ -125,9 +125,9 @@ static bool place_data_file(void *commit, unsigned index, GError **error)
 bool history_finish(const Location *target, const char *commit_folder, const Record *record, const GPtrArray *entries,
                     GPtrArray *warnings, GError **error)
 {
-    /* One of the two stays until all else is done. */
     const bool has_old = has_entry_of_run(entries, "old", record->id);
-    if (!has_old && !has_entry_of_run(entries, "gone", record->id))
+    if (!has_old && !has_entry_of_run(entries, SUCCESS_FILE, record->id) &&
+        !has_entry_of_run(entries, "gone", record->id))
         return true;
 
     Storage *storage = target->storage;

@@ -19,7 +19,7 @@ class Hdfs:
         return name if name.startswith("/") else f"{self.root}/{name}".rstrip("/")
 
     def url(self, name):
-        return f"webhdfs://localhost:9870{quote(self.path(name))}"
+        return f"webhdfs://localhost:9870{self.path(name)}"
 
     def call(self, method, name, operation, data=None, user=None, **parameters):
         url = f"http://localhost:9870/webhdfs/v1{quote(self.path(name))}"
