@@ -107,7 +107,10 @@ bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, 
     const NameRule format_rule = format_get(out_layout->format)->needs_plain_names ? NAMES_PLAIN : NAMES_AS_SOURCE;
     column_names_assign(schema, self->hive ? NAMES_PLAIN_LOWER : format_rule);
 
-    if (self->job->append && !layout_check_append(self->state, schema, out_layout, error)) {
+    /* Hive's own files have no extension: with no record, its table says what they are. */
+    const bool table_decides =
+        !self->state->head && self->hive && hive_target_existing_layout(self->hive, &(FileLayout){0});
+    if (self->job->append && !table_decides && !layout_check_append(self->state, schema, out_layout, error)) {
         g_prefix_error(error, "cannot append to %s: ", self->location->url);
         return false;
     }

@@ -209,7 +209,7 @@ def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, 
         "footed": (f"{columns} TBLPROPERTIES ('skip.footer.line.count'='1')", {}, "skip.footer.line.count"),
         "narrow": ("(id int, name varchar(2))", {}, "column 2 is 'name' varchar(2) in the table, but 'name' string"),
         "swapped": ("(name string, id int)", {}, "column 1 is 'name' string in the table, but 'id' int"),
-        "longer": ("(id int, name string, more int)", {}, "column 3 is 'more' int in the table, but absent"),
+        "longer": ("(id int, name string, extra int)", {}, "column 3 is 'extra' int in the table, but absent"),
     }
     statements = [f"CREATE EXTERNAL TABLE {name} {case[0]}" for name, case in cases.items()]
     create(hive, *statements, f"CREATE EXTERNAL TABLE plain {columns}", "CREATE VIEW seen AS SELECT * FROM plain")
