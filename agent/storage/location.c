@@ -4,27 +4,26 @@
 
 /* A URL as Hadoop reads one: all that follows the authority is the path, as it stands. */
 typedef struct {
-    char *scheme;    /* In lower case. NULL for a bare path. */
-    char *authority; /* Empty if there is none. */
+    const char *scheme; /* In lower case. NULL for a bare path. */
+    char *authority;    /* Empty if there is none. */
     const char *path;
 } Parts;
 
 static void parts_clear(Parts *self)
 {
-    g_free(self->scheme);
     g_free(self->authority);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
 
 static Parts split(const char *text)
 {
-    g_autofree char *scheme = g_uri_parse_scheme(text);
+    const char *scheme = g_uri_peek_scheme(text);
     const char *rest = scheme ? text + strlen(scheme) + 1 : "";
     if (*rest != '/')
         return (Parts){.authority = g_strdup(""), .path = text};
     const char *authority = g_str_has_prefix(rest, "//") ? rest + 2 : rest;
     const char *path = strchrnul(authority, '/');
-    return (Parts){g_steal_pointer(&scheme), g_strndup(authority, (size_t)(path - authority)), *path ? path : "/"};
+    return (Parts){scheme, g_strndup(authority, (size_t)(path - authority)), *path ? path : "/"};
 }
 
 static bool has_scheme(const Parts *parts, const char *scheme)

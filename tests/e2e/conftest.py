@@ -6,7 +6,9 @@ import pytest
 
 from support.databases import MariaDB, Postgres, SQLite
 from support.hadoop import Hdfs, Hive
+from support.letters import Letters
 from support.program import Agent
+from support.proxy import Proxy
 
 
 def held(resource):
@@ -72,3 +74,17 @@ def hive_nosasl(unique_name):
 @pytest.fixture(params=["hive4", pytest.param("hive3", marks=pytest.mark.hive3)])
 def hive(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def letters(agent, sqlite, hdfs):
+    agent.site(filesystem=hdfs.settings)
+    return Letters(sqlite, hdfs)
+
+
+@pytest.fixture
+def proxy(agent, hdfs, letters):
+    """The site's file system is HDFS behind this proxy."""
+    with Proxy() as proxy:
+        agent.site(filesystem={**hdfs.settings, "url": proxy.url})
+        yield proxy
