@@ -168,8 +168,9 @@ static char *exact_select(const char *select, const Schema *schema)
     g_autofree char *rows = g_strdup_printf("(%s\n) agent_rows (%s)", select, names->str + 1);
     if (sizes->len == 0)
         return g_strdup_printf("SELECT %s FROM %s", values->str + 1, rows);
+    /* Without OFFSET, the server would compute a value again for each row of its padding. */
     return g_strdup_printf("SELECT %s, nullif(padding, 0) FROM (SELECT *, pg_catalog.generate_series(0, "
-                           "least((0::int8%s) / %d, %d)) AS padding FROM %s) padded",
+                           "least((0::int8%s) / %d, %d)) AS padding FROM (SELECT * FROM %s OFFSET 0) once) padded",
                            values->str + 1, sizes->str, BYTES_PER_PADDING, ODBC_MAX_BLOCK_ROWS, rows);
 }
 
