@@ -1,139 +1,305 @@
-#include "formats/format.h"
+/* Rows are written a tile at a time. First each column turns its values into cells, in a loop that knows its type;
+ * then one loop, which knows no types, copies the cells out in row order. */
+#include "formats/text/spelling.h"
 #include "formats/value/print.h"
+#include "formats/value/words.h"
+
+/* A tile's cells and slots should fit the processor's nearest caches. */
+#define TILE_CELLS 1024
+#define MIN_TILE_ROWS 8
+
+/* This much is copied whatever a cell's size, as that is quicker than asking. */
+#define SHORT_CELL 48
+G_STATIC_ASSERT(SHORT_CELL <= MIN(MIN(PRINT_ROOM, BUFFER_SLACK), TEXT_MARKER_SIZE));
+
+/* A longer value is streamed, so that the output need not grow to hold it. */
+#define LONG_CELL 4096
+
+/* Added to a cell's size if the value may need the rules of its Spelling. */
+#define NEEDS_CARE (UINT64_C(1) << 32)
+
+typedef struct {
+    const char *text;
+    uint64_t size;
+} Cell;
+
+typedef struct {
+    Spelling spelling;
+    ColumnPrinter print;
+} TextColumn;
 
 typedef struct {
     Writer base;
-    Sink *sink;
+    Schema *schema;
     TextStyle style;
-    Buffer out, value;
+    TextOutput output;
+    TextColumn *columns;
+    bool at_start;
+    size_t tile_rows;
+    Cell *cells;    /* Row by row. */
+    char *slots;    /* Column by column. */
+    uint8_t *sizes; /* Of one column's slots. */
 } TextWriter;
 
-static bool is_break(const TextStyle *style, char c)
-{
-    return c == style->field_delimiter || c == style->line_delimiter || c == '\n' || c == '\r';
-}
+/* One column's part of a tile. */
+typedef struct {
+    const Column *column;
+    const Spelling *spelling;
+    size_t first_row;
+    size_t row_count;
+    Cell *cells;
+    size_t stride;
+} Strip;
 
-static bool put_value(TextWriter *self, const char *text, size_t size, const char *marker, const char *column,
-                      GError **error)
-{
-    const TextStyle *style = &self->style;
-    const bool is_marker = size == strlen(marker) && memcmp(text, marker, size) == 0;
-    const bool may_quote = style->quoting != QUOTING_NONE && style->enclose;
-    bool special = is_marker || (may_quote && size > 0 && *text == style->enclose);
-    for (size_t i = 0; i < size; i++)
-        special |= is_break(style, text[i]);
-    if (special && !may_quote && (!style->escape || size == 0))
-        return fail(error, ERROR_FATAL, "column '%s': a value would be ambiguous\nhint: set 'escape'", column);
+typedef char Block __attribute__((vector_size(16)));
 
-    const bool quoted = may_quote && (special || style->quoting == QUOTING_ALL);
-    char *out = buffer_reserve(&self->out, 2 * size + 2);
-    if (quoted)
-        *out++ = style->enclose;
-    for (size_t i = 0; i < size; i++) {
-        const char c = text[i];
-        const bool clashes = may_quote ? c == style->enclose : is_break(style, c) || (is_marker && i == size - 1);
-        if (style->escape && (c == style->escape || clashes))
-            *out++ = style->escape;
-        else if (quoted && clashes)
-            *out++ = c;
-        *out++ = style->for_hive && c == '\n' ? 'n' : style->for_hive && c == '\r' ? 'r' : c;
+/* Returns the offset of the first special byte from `at` on, or one that is not below `end`. */
+static inline size_t find_special(const Block *specials, const char *data, size_t at, size_t end)
+{
+    for (; at < end; at += sizeof(Block)) {
+        Block block, hits = {0};
+        memcpy(&block, data + at, sizeof block);
+        for (size_t i = 0; i < SPECIAL_COUNT; i++)
+            hits |= block == specials[i];
+        const uint64_t low = load_word((const char *)&hits), high = load_word((const char *)&hits + 8);
+        if (low | high)
+            return at + (size_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) / 8;
     }
-    if (quoted)
-        *out++ = style->enclose;
-    buffer_end_at(&self->out, out);
-    return true;
+    return end;
 }
 
-static void spell(TextWriter *self, const Column *column, size_t row)
+/* One scan covers the values of all rows, since they lie end to end. */
+static void flag_special_bytes(Strip strip)
 {
-    self->value.size = 0;
-    size_t size = 0;
-    const char *bytes = column->stored == STORED_BYTES ? column_bytes(column, row, &size) : NULL;
-    if (column->type.id == TYPE_STRING) {
-        for (size_t i = 0; i < size; i++) {
-            if (self->style.replace_delimiters && is_break(&self->style, bytes[i]))
-                buffer_append(&self->value, self->style.replacement, strlen(self->style.replacement));
-            else
-                buffer_append(&self->value, bytes + i, 1);
+    Block specials[SPECIAL_COUNT];
+    for (size_t i = 0; i < SPECIAL_COUNT; i++)
+        specials[i] = (Block){0} + strip.spelling->specials[i];
+    const uint32_t *offsets = strip.column->offsets + strip.first_row;
+    const size_t end = offsets[strip.row_count];
+    size_t found;
+    for (size_t row = 0; (found = find_special(specials, strip.column->bytes.data, offsets[row], end)) < end; row++) {
+        while (offsets[row + 1] <= found)
+            row++;
+        strip.cells[row * strip.stride].size |= NEEDS_CARE;
+    }
+}
+
+static void fill_from_bytes(Strip strip)
+{
+    const char *data = strip.column->bytes.data;
+    const uint32_t *offsets = strip.column->offsets + strip.first_row;
+    const size_t null_size = strip.spelling->null_size;
+    const uint64_t null_start = load_word(strip.spelling->null_marker);
+    const uint64_t null_mask = null_size < 8 ? (UINT64_C(1) << 8 * null_size) - 1 : UINT64_MAX;
+    for (size_t row = 0; row < strip.row_count; row++) {
+        const char *text = data + offsets[row];
+        const uint64_t size = offsets[row + 1] - offsets[row];
+        const bool like_null = ((size ^ null_size) | ((load_word(text) ^ null_start) & null_mask)) == 0;
+        strip.cells[row * strip.stride] = (Cell){text, size | like_null * NEEDS_CARE};
+    }
+}
+
+static void fill_by_printing(Strip strip, ColumnPrinter print, char *slots, uint8_t *sizes)
+{
+    print(strip.column, strip.first_row, strip.row_count, slots, sizes);
+    for (size_t row = 0; row < strip.row_count; row++)
+        strip.cells[row * strip.stride] = (Cell){slots + row * PRINT_ROOM, sizes[row]};
+}
+
+/* Flags the values that have at most `size` bytes. */
+static void flag_up_to(Strip strip, uint64_t size)
+{
+    for (size_t row = 0; row < strip.row_count; row++) {
+        Cell *cell = &strip.cells[row * strip.stride];
+        cell->size |= (cell->size <= size) * NEEDS_CARE;
+    }
+}
+
+static void fill_nulls(Strip strip)
+{
+    const Cell null = {strip.spelling->null_marker, strip.spelling->null_size};
+    for (size_t row = 0; row < strip.row_count; row++) {
+        Cell *cell = &strip.cells[row * strip.stride];
+        *cell = *(column_is_valid(strip.column, strip.first_row + row) ? cell : &null);
+    }
+}
+
+static void fill_strip(TextWriter *self, const Column *column, size_t index, size_t first_row, size_t row_count)
+{
+    const TextColumn *text = &self->columns[index];
+    const Strip strip = {column, &text->spelling, first_row, row_count, self->cells + index, self->schema->count};
+    if (text->print)
+        fill_by_printing(strip, text->print, self->slots + index * self->tile_rows * PRINT_ROOM, self->sizes);
+    else
+        fill_from_bytes(strip);
+
+    if (column->type.id == TYPE_BINARY || (text->print && text->spelling.printing_may_clash))
+        flag_up_to(strip, UINT32_MAX);
+    else if (!text->print)
+        flag_special_bytes(strip);
+
+    /* Where the value's Placement matters. */
+    if (self->schema->count == 1)
+        flag_up_to(strip, 0);
+    if (self->at_start)
+        strip.cells->size |= NEEDS_CARE;
+
+    if (column->null_count > 0)
+        fill_nulls(strip);
+}
+
+static size_t row_room(const TextWriter *self)
+{
+    return self->schema->count * (SHORT_CELL + sizeof "'',");
+}
+
+/* Takes and returns the end of the output, and leaves room for a row after it. NULL on failure. */
+G_GNUC_NO_INLINE static char *put_unusual_cell(TextWriter *self, char *out, const Cell *cell, size_t column,
+                                               GError **error)
+{
+    const Spelling *spelling = &self->columns[column].spelling;
+    const Placement placement = {self->at_start && cell == self->cells, self->schema->count == 1};
+    Buffer *pending = &self->output.pending;
+    buffer_end_at(pending, out);
+    if (cell->text == spelling->null_marker || (cell->size <= LONG_CELL && self->style.quoting != QUOTING_ALL))
+        buffer_append(pending, cell->text, cell->size);
+    else if (!spelling_write(spelling, cell->text, cell->size % NEEDS_CARE, placement, &self->output, error))
+        return NULL;
+    return output_flush_if_full(&self->output, error) ? buffer_reserve(pending, row_room(self)) : NULL;
+}
+
+G_ALWAYS_INLINE static inline bool put_tile(TextWriter *self, size_t row_count, bool quote_all, GError **error)
+{
+    const size_t column_count = self->schema->count;
+    const TextStyle style = self->style;
+    const Cell *cell = self->cells;
+    for (size_t row = 0; row < row_count; row++) {
+        char *out = buffer_reserve(&self->output.pending, row_room(self));
+        for (size_t column = 0; column < column_count; column++, cell++) {
+            const Cell value = *cell;
+            if (G_LIKELY(value.size <= SHORT_CELL)) {
+                const bool quoted = quote_all && value.text != self->columns[column].spelling.null_marker;
+                if (quoted)
+                    *out++ = style.enclose;
+                memcpy(out, value.text, SHORT_CELL);
+                out += value.size;
+                if (quoted)
+                    *out++ = style.enclose;
+            } else {
+                out = put_unusual_cell(self, out, cell, column, error);
+                if (!out)
+                    return false;
+            }
+            *out++ = style.field_delimiter;
         }
-        buffer_reserve(&self->value, 1);
-        return;
+        out[-1] = style.line_delimiter;
+        buffer_end_at(&self->output.pending, out);
     }
-    const bool base64 = column->type.id == TYPE_BINARY && self->style.for_hive;
-    g_autofree char *text = base64 ? g_base64_encode((const guchar *)bytes, size) : column_value_to_string(column, row);
-    buffer_append(&self->value, text, strlen(text));
-}
-
-static bool flush(TextWriter *self, GError **error)
-{
-    const size_t size = self->out.size;
-    self->out.size = 0;
-    return size == 0 || sink_write(self->sink, self->out.data, size, error);
+    return output_flush_if_full(&self->output, error);
 }
 
 static bool text_write(Writer *writer, const Batch *batch, GError **error)
 {
     TextWriter *self = (TextWriter *)writer;
-    const TextStyle *style = &self->style;
-    for (size_t row = 0; row < batch->row_count; row++) {
-        for (size_t i = 0; i < batch->schema->count; i++) {
-            const Column *column = &batch->columns[i];
-            const char *marker = column->type.id == TYPE_STRING ? style->null_string : style->null_non_string;
-            if (column_is_valid(column, row)) {
-                spell(self, column, row);
-                if (!put_value(self, self->value.data, self->value.size, marker, batch->schema->fields[i].name, error))
-                    return false;
-            } else {
-                buffer_append(&self->out, marker, strlen(marker));
-            }
-            buffer_append(&self->out, i + 1 < batch->schema->count ? &style->field_delimiter : &style->line_delimiter,
-                          1);
-        }
+    for (size_t first = 0; first < batch->row_count; first += self->tile_rows) {
+        const size_t count = MIN(batch->row_count - first, self->tile_rows);
+        for (size_t i = 0; i < self->schema->count; i++)
+            fill_strip(self, &batch->columns[i], i, first, count);
+        if (!(self->style.quoting == QUOTING_ALL ? put_tile(self, count, true, error)
+                                                 : put_tile(self, count, false, error)))
+            return false;
+        self->at_start = false;
     }
-    return flush(self, error);
+    return true;
 }
 
 static bool text_commit(Writer *writer, GError **error)
 {
     TextWriter *self = (TextWriter *)writer;
-    return flush(self, error) && sink_commit(self->sink, error);
+    return output_flush(&self->output, error) && sink_commit(self->output.sink, error);
 }
 
 static void text_destroy(Writer *writer)
 {
     TextWriter *self = (TextWriter *)writer;
-    sink_free(self->sink);
-    buffer_release(&self->out);
-    buffer_release(&self->value);
+    sink_free(self->output.sink);
+    buffer_release(&self->output.pending);
+    schema_unref(self->schema);
+    g_free(self->columns);
+    g_free(self->cells);
+    g_free(self->slots);
+    g_free(self->sizes);
     g_free(self);
 }
 
-static Writer *open_writer(Sink *sink, Schema *schema, const WriterOptions *options, GError **error)
+static bool write_header(TextWriter *self, GError **error)
+{
+    /* A name is never read as NULL, so it gets a marker that none can be spelled as. */
+    TextStyle style = self->style;
+    g_strlcpy(style.null_string, "\n", sizeof style.null_string);
+    for (size_t i = 0; i < self->schema->count; i++) {
+        Field field = self->schema->fields[i];
+        field.type = (Type){.id = TYPE_STRING};
+        Spelling spelling;
+        spelling_init(&spelling, &style, &field);
+        const Placement placement = {i == 0, self->schema->count == 1};
+        if (!spelling_write(&spelling, field.name, strlen(field.name), placement, &self->output, error))
+            return false;
+        const bool last = i + 1 == self->schema->count;
+        buffer_append(&self->output.pending, last ? &style.line_delimiter : &style.field_delimiter, 1);
+    }
+    self->at_start = false;
+    return true;
+}
+
+static Writer *text_open_writer(Sink *sink, Schema *schema, const WriterOptions *options, GError **error)
 {
     static const WriterDriver driver = {.write = text_write, .commit = text_commit, .destroy = text_destroy};
+    const size_t tile_rows = MAX(TILE_CELLS / MAX(schema->count, 1), MIN_TILE_ROWS);
     TextWriter *self = g_new(TextWriter, 1);
-    *self = (TextWriter){.base.driver = &driver,
-                         .sink = compressing_sink_new(sink, options->layout.codec),
-                         .style = options->layout.text};
+    *self = (TextWriter){
+        .base.driver = &driver,
+        .schema = schema_ref(schema),
+        .style = options->layout.text,
+        .output.sink = compressing_sink_new(sink, options->layout.codec),
+        .columns = g_new(TextColumn, schema->count),
+        .at_start = true,
+        .tile_rows = tile_rows,
+        .cells = g_new(Cell, tile_rows * schema->count),
+        .slots = g_malloc0_n(tile_rows * schema->count, PRINT_ROOM),
+        .sizes = g_malloc(tile_rows),
+    };
     g_autoptr(Writer) writer = &self->base;
-    for (size_t i = 0; self->style.header && i < schema->count; i++) {
-        const char *name = schema->fields[i].name;
-        if (!put_value(self, name, strlen(name), "", name, error))
-            return NULL;
-        buffer_append(&self->out, i + 1 < schema->count ? &self->style.field_delimiter : &self->style.line_delimiter,
-                      1);
+    for (size_t i = 0; i < schema->count; i++) {
+        spelling_init(&self->columns[i].spelling, &self->style, &schema->fields[i]);
+        self->columns[i].print = column_printer(schema->fields[i].type);
     }
+    if (schema->count == 0) {
+        g_set_error(error, AGENT_ERROR, ERROR_FATAL, "a text file needs at least one column");
+        return NULL;
+    }
+    if (!text_style_check(&self->style, error) || (self->style.header && !write_header(self, error)))
+        return NULL;
     return g_steal_pointer(&writer);
 }
 
-static const char *extension(Codec codec)
+static const char *text_extension(Codec codec)
 {
-    return codec == CODEC_GZIP ? ".gz" : codec == CODEC_ZSTD ? ".zst" : codec == CODEC_BZIP2 ? ".bz2" : "";
+    switch (codec) {
+    case CODEC_GZIP:
+        return ".gz";
+    case CODEC_ZSTD:
+        return ".zst";
+    case CODEC_BZIP2:
+        return ".bz2";
+    default:
+        return "";
+    }
 }
 
 const Format text_format = {
     .name = "text",
     .codecs = (const Codec[]){CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_BZIP2, CODEC_UNSET},
-    .extension = extension,
-    .open_writer = open_writer,
+    .extension = text_extension,
+    .open_writer = text_open_writer,
 };

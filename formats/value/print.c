@@ -116,6 +116,13 @@ char *print_hex(char *out, const char *bytes, size_t size)
     return out - (size > 0);
 }
 
+char *print_base64(char *out, const char *bytes, size_t size)
+{
+    int state = 0, saved = 0;
+    out += g_base64_encode_step((const guchar *)bytes, size, false, out, &state, &saved);
+    return out + g_base64_encode_close(false, out, &state, &saved);
+}
+
 #define DEFINE_PRINTER(name, array, call)                                                                              \
     __attribute__((flatten)) static void name(const Column *source, size_t first, size_t count, char *slots,           \
                                               uint8_t *out_sizes)                                                      \

@@ -17,6 +17,8 @@ char *print_timestamp(char *out, int64_t micros);
 
 /* Pairs of digits with a space between them. Needs room for three times `size`. */
 char *print_hex(char *out, const char *bytes, size_t size);
+/* With padding and no line breaks. Needs room for twice `size` and 2 more. */
+char *print_base64(char *out, const char *bytes, size_t size);
 
 /* Prints `count` rows from `first` on, NULLs as zeros, each at the start of a slot of PRINT_ROOM bytes. */
 typedef void (*ColumnPrinter)(const Column *column, size_t first, size_t count, char *slots, uint8_t *out_sizes);
