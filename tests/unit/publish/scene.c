@@ -99,7 +99,7 @@ void put(const char *name, const char *content)
     g_autofree char *parent = g_path_get_dirname(in_target(name));
     cr_assert_eq(g_mkdir_with_parents(parent, 0755), 0);
     if (!g_str_has_suffix(name, "/"))
-        cr_assert(g_file_set_contents_full(in_target(name), content, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+        cr_assert(g_file_set_contents_full(in_target(name), content, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
 }
 
 bool exists(const char *name)
