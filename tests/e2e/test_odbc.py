@@ -3,6 +3,7 @@
 import hashlib
 import os
 import signal
+import socket
 import time
 from decimal import Decimal
 from pathlib import Path
@@ -240,6 +241,15 @@ def test_each_mistake_gets_its_message(agent, postgres, mariadb):
     for report, (_, cause) in zip(result.reports, cases, strict=True):
         assert cause in report["error"]
     assert not (agent.folder / "missing.db").exists()
+
+
+def test_an_unreachable_server_is_named(agent):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        where = f"Server=127.0.0.1;Port={closed.getsockname()[1]};Database=shop"
+        result = agent.run(job(f"odbc:Driver=MariaDB Unicode;{where}"), expect=1)
+    assert where in result.error
+    assert "hint: check the server's name and port" in result.error
 
 
 def slow_query(server, seconds, rows):
