@@ -6,9 +6,121 @@ static void append_identifier(GString *sql, const char *name)
     standard_append_quoted(sql, name, '`');
 }
 
+/* A value's type is its own, not its column's. Infinity has no literal. */
+static char *spell(const char *value, const Field *field G_GNUC_UNUSED)
+{
+    return g_strdup_printf("CASE WHEN quote(%s) NOT IN ('NULL', 'Inf', '-Inf') AND length(quote(%s)) <= %d"
+                           " THEN quote(%s) END",
+                           value, value, MAX_CUT_LENGTH, value);
+}
+
+/* The rowid has three names, and a column may have taken any of them. */
+static void add_rowid(Table *table)
+{
+    static const char *const names[] = {"rowid", "_rowid_", "oid"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && table->address->len == 0; i++)
+        if (!match_name(names[i], names_of(table->columns)))
+            g_ptr_array_add(table->address, g_strdup(names[i]));
+}
+
+static Table *find_table(Connection *connection, const char *schema, const char *name, GError **error)
+{
+    g_autofree char *schema_literal = quote_string(connection->dialect, schema ? schema : "main");
+    g_autofree char *name_literal = quote_string(connection->dialect, name);
+    g_autoptr(Rows) rows = query_printf(
+        connection, error,
+        "SELECT c.name, c.pk, t.name, t.type = 'table' AND NOT t.wr, c.pk > 0 AND NOT c.`notnull`"
+        " FROM pragma_table_list t, pragma_table_xinfo(t.name, t.schema) c"
+        " WHERE t.schema = %s COLLATE NOCASE AND t.name = %s COLLATE NOCASE AND c.hidden <> 1 ORDER BY c.cid",
+        schema_literal, name_literal);
+    if (!rows)
+        return NULL;
+    if (rows->count == 0)
+        return no_such_table(name, error);
+    Table *table = table_new(connection->dialect, schema, rows_get(rows, 0, 2));
+    table_add_columns(table, rows);
+    if (rows_number(rows, 0, 3) != 0)
+        add_rowid(table);
+    for (size_t row = 0; row < rows->count; row++)
+        table->key_allows_null |= rows_number(rows, row, 4) != 0;
+    return table;
+}
+
+static Rows *list_tables(Connection *connection, const char *schema, GError **error)
+{
+    g_autofree char *literal = quote_string(connection->dialect, schema ? schema : "main");
+    return query_printf(connection, error,
+                        "SELECT schema, name FROM pragma_table_list"
+                        " WHERE schema = %s COLLATE NOCASE AND name NOT GLOB 'sqlite_*' ORDER BY name",
+                        literal);
+}
+
+/* BEGIN alone waits with the snapshot until something is read. */
+static const char *const begin_statements[] = {"BEGIN", "PRAGMA schema_version", NULL};
+
+/* A savepoint opens a transaction if there is none, so this ends one whether or not there was. */
+static const char *const end_statements[] = {"SAVEPOINT ending", "ROLLBACK", NULL};
+
+static bool join(Connection *connection, const Reading *reading G_GNUC_UNUSED, const char *token G_GNUC_UNUSED,
+                 GError **error)
+{
+    return connection_execute(connection, "PRAGMA busy_timeout = 30000", error) &&
+           execute_each(connection, begin_statements, error);
+}
+
+static bool begin(Connection *connection, const Reading *reading, Isolation *out_isolation,
+                  char **out_token G_GNUC_UNUSED, GError **error)
+{
+    *out_isolation = ISOLATION_MATCHED;
+    return join(connection, reading, NULL, error);
+}
+
+static bool end_all(Connection **connections, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!execute_each(connections[i], end_statements, error))
+            return false;
+    return true;
+}
+
+/* The first connection begins last: if it has seen no commit since before the others began, all see the same. */
+static bool begin_all(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+{
+    g_autoptr(Rows) before = connection_query(connections[0], "PRAGMA data_version", error);
+    for (size_t i = count; before && i-- > 0;)
+        if (!execute_each(connections[i], begin_statements, error))
+            return false;
+    g_autoptr(Rows) after = before ? connection_query(connections[0], "PRAGMA data_version", error) : NULL;
+    if (!after)
+        return false;
+    const bool unchanged = before->count == 1 && rows_number(before, 0, 0) == rows_number(after, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(moments, g_strdup_printf("%zu", unchanged ? 0 : i));
+    return true;
+}
+
+static bool match(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+{
+    /* Without a write-ahead log, a writer waits for those that have begun, so the rest must not wait for it. */
+    if (!end_all(connections, count, error) ||
+        !connection_execute_on_all(connections, count, "PRAGMA busy_timeout = 0", error))
+        return false;
+    return begin_all(connections, count, moments, NULL) ||
+           (end_all(connections, count, error) && fail(error, ERROR_LOCKED, "a writer holds the database"));
+}
+
 const Dialect sqlite_dialect = {
     .name = "SQLite",
     .session_settings = (const char *const[]){NULL},
+    .syntax = {.bracket_names = true},
+    .is_null = "IS NULL",
     .append_identifier = append_identifier,
     .append_string = standard_append_string,
+    .spell = spell,
+    .find_table = find_table,
+    .list_tables = list_tables,
+    .begin = begin,
+    .join = join,
+    .match = match,
+    .random_million = "abs(random() % 1000000)",
 };

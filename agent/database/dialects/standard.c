@@ -21,9 +21,88 @@ void standard_append_string(GString *sql, const char *text)
     standard_append_quoted(sql, text, '\'');
 }
 
+bool execute_each(Connection *connection, const char *const *statements, GError **error)
+{
+    for (; *statements; statements++)
+        if (!connection_execute(connection, *statements, error))
+            return false;
+    return true;
+}
+
+Table *no_such_table(const char *name, GError **error)
+{
+    g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "table '%s' does not exist", name);
+    return NULL;
+}
+
+/* Not every product has INFORMATION_SCHEMA: one without it seems to have no keys and no tables. */
+static Rows *ask_catalogue(Connection *connection, const char *sql, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    Rows *rows = connection_query(connection, sql, &cause);
+    if (!error_is_transient(cause))
+        return rows ? rows : rows_new();
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
+static bool find_primary_key(Connection *connection, Table *table, GError **error)
+{
+    g_autofree char *name = quote_string(connection->dialect, table->name);
+    g_autofree char *schema = table->schema ? quote_string(connection->dialect, table->schema) : NULL;
+    /* A bare name that several schemas have could be any of them. */
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT k.COLUMN_NAME FROM INFORMATION_SCHEMA.TABLE_CONSTRAINTS c JOIN INFORMATION_SCHEMA.KEY_COLUMN_USAGE k"
+        " ON k.CONSTRAINT_NAME = c.CONSTRAINT_NAME AND k.TABLE_SCHEMA = c.TABLE_SCHEMA AND k.TABLE_NAME = c.TABLE_NAME"
+        " WHERE c.CONSTRAINT_TYPE = 'PRIMARY KEY' AND c.TABLE_NAME = %s AND c.TABLE_SCHEMA = (SELECT MIN(TABLE_SCHEMA)"
+        " FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_NAME = %s AND TABLE_SCHEMA = %s HAVING COUNT(*) = 1)"
+        " ORDER BY k.ORDINAL_POSITION",
+        name, name, schema ? schema : "TABLE_SCHEMA");
+    g_autoptr(Rows) rows = ask_catalogue(connection, sql, error);
+    for (size_t row = 0; rows && row < rows->count; row++)
+        g_ptr_array_add(table->primary_key, g_strdup(rows_get(rows, row, 0)));
+    return rows != NULL;
+}
+
+static Table *describe_table(Connection *connection, const char *schema, const char *name, GError **error)
+{
+    g_autoptr(Table) table = table_new(connection->dialect, schema, name);
+    g_autofree char *sql = g_strdup_printf("SELECT * FROM %s", table->sql);
+    g_autoptr(Schema) columns = connection_describe(connection, sql, error);
+    for (size_t i = 0; columns && i < columns->count; i++)
+        g_ptr_array_add(table->columns, g_strdup(columns->fields[i].source_name));
+    return columns && find_primary_key(connection, table, error) ? g_steal_pointer(&table) : NULL;
+}
+
+/* The standard stores a name that was created without quotes in upper case. */
+static Table *find_table(Connection *connection, const char *schema, const char *name, GError **error)
+{
+    Table *table = describe_table(connection, schema, name, NULL);
+    if (table)
+        return table;
+    g_autofree char *upper_schema = schema ? g_ascii_strup(schema, -1) : NULL;
+    g_autofree char *upper_name = g_ascii_strup(name, -1);
+    table = describe_table(connection, upper_schema, upper_name, NULL);
+    return table ? table : describe_table(connection, schema, name, error);
+}
+
+static Rows *list_tables(Connection *connection, const char *schema, GError **error)
+{
+    g_autofree char *literal = schema ? quote_string(connection->dialect, schema) : g_strdup("TABLE_SCHEMA");
+    g_autofree char *sql = g_strdup_printf("SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES"
+                                           " WHERE LOWER(TABLE_SCHEMA) = LOWER(%s) ORDER BY 2",
+                                           literal);
+    return ask_catalogue(connection, sql, error);
+}
+
 const Dialect standard_dialect = {
     .name = "SQL",
     .session_settings = (const char *const[]){NULL},
+    .syntax = {.bracket_names = true, .nested_comments = true},
+    .is_null = "IS NULL",
     .append_identifier = standard_append_identifier,
     .append_string = standard_append_string,
+    .needs_date_escapes = true,
+    .find_table = find_table,
+    .list_tables = list_tables,
 };

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-/* The rest of sql_mode stays, as the SQL in a job was written for it. A reader may wait long for a slow target, but
- * not behind an ALTER, which may itself be waiting for another of our connections. */
+/* The rest of sql_mode stays, as a job's SQL was written for it. A reader may wait long for a slow target, but not
+ * behind an ALTER, which may itself be waiting for another of our connections. */
 static const char *const session_settings[] = {
     "SET SESSION time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600,"
-    " wait_timeout = 86400, lock_wait_timeout = 30,"
-    " sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
+    " wait_timeout = 86400, lock_wait_timeout = 30, sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
     NULL,
 };
 
@@ -29,9 +28,43 @@ static void append_string(GString *sql, const char *text)
     g_string_append_c(sql, '\'');
 }
 
+/* These sort by their number, and compare by it only with a number. */
+static bool is_enumeration(const Field *field)
+{
+    const char *type = field->source_type_name;
+    return type && (g_ascii_strncasecmp(type, "enum", 4) == 0 || g_ascii_strncasecmp(type, "set", 3) == 0);
+}
+
+static char *spell(const char *value, const Field *field)
+{
+    const TypeId type = field->source_type.id;
+    if (type <= TYPE_DECIMAL || is_enumeration(field))
+        return g_strdup_printf("CONCAT(%s + %s)", value, type == TYPE_FLOAT ? "0e0" : "0");
+    if (type == TYPE_TIME)
+        return g_strdup_printf("CONCAT('''', %s, '''')", value);
+    /* Depending on sql_mode, a comparison with a date that is not in the calendar fails, or is NULL. */
+    if (type >= TYPE_DATE)
+        return g_strdup_printf("CASE WHEN YEAR(%s) > 0 AND DAY(%s) BETWEEN 1 AND DAY(LAST_DAY(%s))"
+                               " THEN CONCAT('''', %s, '''') END",
+                               value, value, value, value);
+    const bool is_text = type == TYPE_STRING;
+    return g_strdup_printf("CASE WHEN LENGTH(%s) <= %d THEN CONCAT('%sX''', HEX(CONVERT(%s USING %s)), '''') END",
+                           value, MAX_CUT_LENGTH, is_text ? "_utf8mb4 " : "", value, is_text ? "utf8mb4" : "binary");
+}
+
 const Dialect mysql_dialect = {
     .name = "MySQL",
     .session_settings = session_settings,
+    .syntax = {.backslash_escapes = true, .mysql_comments = true},
+    .is_null = "IS NULL",
     .append_identifier = append_identifier,
     .append_string = append_string,
+    .spell = spell,
+    .find_table = mysql_find_table,
+    .list_tables = mysql_list_all_tables,
+    .begin = mysql_begin,
+    .join = mysql_join,
+    .match = mysql_match,
+    .estimate = mysql_estimate,
+    .random_million = "RAND() * 1000000",
 };

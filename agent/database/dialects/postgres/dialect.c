@@ -10,9 +10,28 @@ static const char *const session_settings[] = {
     NULL,
 };
 
+/* The cast lets any type be a key; a modifier of -1 keeps it from cutting the value. */
+static char *spell(const char *value, const Field *field G_GNUC_UNUSED)
+{
+    return g_strdup_printf("CASE WHEN pg_catalog.length(%s::text) <= %d THEN pg_catalog.quote_literal(%s) || '::' ||"
+                           " pg_catalog.format_type(pg_catalog.pg_typeof(%s), -1) END",
+                           value, MAX_CUT_LENGTH, value, value);
+}
+
 const Dialect postgres_dialect = {
     .name = "PostgreSQL",
     .session_settings = session_settings,
+    .syntax = {.nested_comments = true, .postgres_strings = true, .folds_to_lower = true},
+    /* IS NULL also holds for a record of NULLs, which has a place in the order. */
+    .is_null = "IS NOT DISTINCT FROM NULL",
     .append_identifier = standard_append_identifier,
     .append_string = standard_append_string,
+    .spell = spell,
+    .find_table = postgres_find_table,
+    .list_tables = postgres_list_tables,
+    .begin = postgres_begin,
+    .join = postgres_join,
+    .estimate = postgres_estimate,
+    .sample_table = postgres_sample_table,
+    .random_million = "pg_catalog.random() * 1000000",
 };
