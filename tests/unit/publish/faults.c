@@ -8,16 +8,16 @@ TestSuite(faults, .init = scene_enter, .fini = scene_leave);
 
 typedef struct {
     PublishMode mode;
+    bool by_sqoop;
     const char *before;
     const char *after;
-    bool by_sqoop;
 } Change;
 
 static const Change changes[] = {
-    {PUBLISH_CREATE, "", "xy", false},
-    {PUBLISH_REPLACE, "abc", "xy", false},
-    {PUBLISH_REPLACE, "a", "xy", true},
-    {PUBLISH_APPEND, "a", "axy", false},
+    {PUBLISH_CREATE, false, "", "xy"},
+    {PUBLISH_REPLACE, false, "abc", "xy"},
+    {PUBLISH_REPLACE, true, "a", "xy"},
+    {PUBLISH_APPEND, false, "a", "axy"},
 };
 
 static void set_up(const Change *change)

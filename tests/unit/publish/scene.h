@@ -27,7 +27,7 @@ bool recover(GError **error);
 void put(const char *name, const char *content);
 
 /* The names in a folder of the target, in order, with spaces between. Each result lasts as long as the test. */
-const char *names_in(const char *folder);
+const char *names_in(const char *name);
 const char *content_of(const char *name);
 const char *data(void); /* The part files' contents, joined. */
 bool exists(const char *name);
