@@ -1,0 +1,139 @@
+"""All mappers see one moment, and a lost connection costs no row."""
+
+import random
+import threading
+import time
+from contextlib import closing, contextmanager
+
+import pytest
+
+from support.readers import parquet_rows
+
+ACCOUNTS = 5000
+
+
+def job_for(database, target, **keys):
+    return {"source": database.source, "format": "parquet", "mappers": 4, "target-dir": str(target), **keys}
+
+
+def await_rows(database, sql):
+    deadline = time.monotonic() + 60
+    while not (rows := database.query(sql)):
+        assert time.monotonic() < deadline, sql
+        time.sleep(0.005)
+    return rows
+
+
+@contextmanager
+def transfers(database):
+    """Keeps moving amounts between rows, and rows between ranges of k. Yields the list of transfers made."""
+    stop, made = threading.Event(), []
+
+    def write():
+        choose = random.Random(1)
+        with closing(database.connect()) as connection:
+            cursor = connection.cursor()
+            while not stop.wait(0.001):
+                cursor.execute("BEGIN IMMEDIATE" if database.kind == "sqlite" else "BEGIN")
+                for change in (7, -7):
+                    k, row = choose.randrange(ACCOUNTS), 1 + choose.randrange(ACCOUNTS)
+                    cursor.execute(f"UPDATE accounts SET amount = amount + {change}, k = {k} WHERE id = {row}")
+                cursor.execute("COMMIT")
+                made.append(row)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        yield made
+        assert writer.is_alive()
+    finally:
+        stop.set()
+        writer.join()
+
+
+def expect_constant_totals(agent, database):
+    database.execute(
+        "CREATE TABLE accounts (id INT PRIMARY KEY, k INT, amount INT)",
+        f"INSERT INTO accounts SELECT n, n, 100 FROM {database.series(ACCOUNTS)}",
+    )
+    shapes = [{"table": "accounts"}, {"table": "accounts", "split-by": "k"}]
+    shapes.append({"query": "SELECT a.* FROM accounts a JOIN accounts b ON b.id = a.id", "split-by": "a.k"})
+    jobs = [job_for(database, agent.folder / f"out{i}", **shape) for i, shape in enumerate(shapes * 3)]
+    with transfers(database) as made:
+        reports = agent.run(*jobs).reports
+    assert made
+    for i, report in enumerate(reports):
+        rows = parquet_rows(agent.folder / f"out{i}")
+        assert report["snapshot"] == "shared"
+        assert sorted(row[0] for row in rows) == list(range(1, ACCOUNTS + 1))
+        assert sum(row[2] for row in rows) == 100 * ACCOUNTS
+
+
+def test_totals_hold_while_writers_move_rows(agent, database):
+    if database.kind == "sqlite":
+        database.execute("PRAGMA journal_mode = WAL")
+    expect_constant_totals(agent, database)
+
+
+def test_totals_hold_in_sqlite_without_a_write_ahead_log(agent, sqlite):
+    expect_constant_totals(agent, sqlite)
+
+
+def test_tables_without_transactions_are_not_called_shared(agent, mariadb):
+    mariadb.execute(
+        f"CREATE TABLE t (id INT PRIMARY KEY, k INT) ENGINE = MyISAM SELECT n AS id, n AS k FROM {mariadb.series(100)}",
+        "CREATE VIEW v AS SELECT * FROM t",
+    )
+    shapes = [{"table": "t"}, {"table": "t", "split-by": "k"}, {"table": "v", "split-by": "k"}]
+    reports = agent.run(*(job_for(mariadb, agent.folder / f"out{i}", **s) for i, s in enumerate(shapes))).reports
+    assert [(report["snapshot"], report["rows"]) for report in reports] == [("per-connection", 100)] * 3
+    assert ["read twice" in " ".join(report.get("notes", [])) for report in reports] == [False, True, True]
+
+
+@pytest.mark.parametrize("victims", ["max(pid)", "min(pid)", "pid"])
+def test_killed_readers_cost_no_row(agent, postgres, victims):
+    """Each mapper stops halfway at a lock of the test's, where one or all are killed and the table changes."""
+    postgres.execute(
+        f"CREATE TABLE t AS SELECT n AS id FROM {postgres.series(40_000)}",
+        "SELECT pg_advisory_lock(1)",
+    )
+    query = "SELECT id, CASE WHEN id % 10000 = 5000 THEN pg_advisory_lock_shared(1)::text END AS gate FROM t"
+    process = agent.start_run(job_for(postgres, agent.folder / "out", query=query))
+    waiting = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"
+    await_rows(postgres, f"SELECT 1 {waiting} HAVING count(*) = 4")
+    postgres.execute(
+        "DELETE FROM t WHERE id % 2 = 1",
+        f"SELECT pg_terminate_backend({victims}, 10000) {waiting}",
+        "SELECT pg_advisory_unlock(1)",
+    )
+    assert agent.wait(process).report["snapshot"] == "shared"
+    ids = sorted(row[0] for row in parquet_rows(agent.folder / "out"))
+    assert ids == list(range(2, 40_001, 2) if victims == "pid" else range(1, 40_001))
+
+
+def test_a_reload_that_commits_as_the_read_begins_is_seen_whole(agent, postgres):
+    postgres.execute(f"CREATE TABLE t AS SELECT n AS id FROM {postgres.series(10)}")
+    with postgres.connect() as loader, loader.transaction():
+        loader.execute(f"TRUNCATE t; INSERT INTO t SELECT n FROM {postgres.series(100)}")
+        process = agent.start_run(job_for(postgres, agent.folder / "out", table="t"))
+        await_rows(postgres, "SELECT 1 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted")
+    assert agent.wait(process).report["rows"] == 100
+
+
+def test_few_connections_and_column_grants_are_enough(agent, postgres):
+    role = postgres.name
+    postgres.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, secret INT)",
+        f"INSERT INTO t SELECT n, n FROM {postgres.series(1000)}",
+        f"CREATE ROLE {role} LOGIN CONNECTION LIMIT 2",
+        f"GRANT SELECT (id) ON t TO {role}",
+    )
+    try:
+        source = {**postgres.source, "username": role}
+        report = agent.run(
+            job_for(postgres, agent.folder / "out", source=source, table="t", columns=["id"], mappers=6)
+        ).report
+    finally:
+        postgres.execute(f"DROP OWNED BY {role}", f"DROP ROLE {role}")
+    assert report["snapshot"] == "shared"
+    assert sorted(parquet_rows(agent.folder / "out")) == [(n,) for n in range(1, 1001)]
