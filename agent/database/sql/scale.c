@@ -88,7 +88,9 @@ static char *spell(const Scale *self, Int128 position)
         return spell_digits(position < 0 ? "-" : "", ABS(position), 10, 1);
     const bool is_date = self->type.id == TYPE_DATE;
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc((int64_t)position * (is_date ? 86400 : 1));
-    return time ? g_date_time_format(time, is_date ? "%04Y-%m-%d" : "%04Y-%m-%d %H:%M:%S") : NULL;
+    /* GLib does not pad a year. */
+    g_autofree char *rest = time ? g_date_time_format(time, is_date ? "%m-%d" : "%m-%d %H:%M:%S") : NULL;
+    return rest ? g_strdup_printf("%04d-%s", g_date_time_get_year(time), rest) : NULL;
 }
 
 char *scale_literal(const Scale *self, const Dialect *dialect, Int128 position)
