@@ -137,3 +137,22 @@ def test_few_connections_and_column_grants_are_enough(agent, postgres):
         postgres.execute(f"DROP OWNED BY {role}", f"DROP ROLE {role}")
     assert report["snapshot"] == "shared"
     assert sorted(parquet_rows(agent.folder / "out")) == [(n,) for n in range(1, 1001)]
+
+
+@pytest.mark.parametrize("route", ["native", "odbc at read committed"])
+def test_a_killed_mariadb_reader_hands_its_task_to_a_survivor(agent, mariadb, route):
+    gate = f"'{mariadb.name}'"
+    mariadb.execute(
+        f"CREATE TABLE t (id INT PRIMARY KEY) SELECT n AS id FROM {mariadb.series(100)}",
+        f"DO GET_LOCK({gate}, 0)",
+    )
+    if route != "native":
+        start = ";INITSTMT=SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"
+        mariadb.source = {**mariadb.odbc_source, "url": mariadb.odbc_source["url"] + start}
+    query = f"SELECT id, IF(id % 25 = 12, GET_LOCK({gate}, 60) + RELEASE_LOCK({gate}), 0) AS gate FROM t"
+    process = agent.start_run(job_for(mariadb, agent.folder / "out", query=query))
+    waiting = "FROM information_schema.processlist WHERE db = DATABASE() AND state = 'User lock'"
+    ((victim,),) = await_rows(mariadb, f"SELECT MAX(id) {waiting} HAVING COUNT(*) = 4")
+    mariadb.execute("DELETE FROM t WHERE id % 2 = 1", f"KILL {victim}", f"DO RELEASE_LOCK({gate})")
+    assert agent.wait(process).report["snapshot"] == "shared"
+    assert sorted(row[0] for row in parquet_rows(agent.folder / "out")) == list(range(1, 101))
