@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 from support import sample
+from support.program import ROOT
 from support.readers import avro_rows, csv_rows, data_files, parquet_rows
 
 FORMATS = ["parquet", "avro", "text"]
@@ -35,7 +36,7 @@ def test_pyarrow_duckdb_fastavro_and_avro_c(agent, database, hdfs, tmp_path):
     sample.assert_same(map(sample.from_text, duckdb.execute(f"FROM read_csv('{text}/part-*', {options})").fetchall()))
 
     lines = [line for path in data_files(avro) for line in subprocess.check_output(["avrocat", path]).splitlines()]
-    records = sorted(map(json.loads, lines), key=lambda record: record["id"]["int"])
+    records = sorted(map(json.loads, lines), key=lambda record: list(record["id"].values()))
     assert [(r["big"] and r["big"]["long"], r["label"] and r["label"]["string"]) for r in records] == [
         (row[2], row[6]) for row in sample.ROWS
     ]
@@ -49,6 +50,8 @@ def spark(tmp_path, monkeypatch):
     monkeypatch.setitem(os.environ, "TZ", "Asia/Shanghai")
     time.tzset()
     builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    avro_jar = subprocess.check_output([ROOT / "tests/cluster/cluster", "spark-avro"], text=True).strip()
+    builder = builder.config("spark.driver.extraClassPath", avro_jar)
     session = builder.config("spark.sql.warehouse.dir", str(tmp_path / "warehouse")).getOrCreate()
     yield session
     session.stop()
