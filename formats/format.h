@@ -36,6 +36,14 @@ typedef struct {
     size_t memory;          /* Bytes that the writer may hold back. */
 } WriterOptions;
 
+typedef struct {
+    TextStyle text;
+    Codec text_codec;
+    /* The columns that the file was written from, or NULL if they are not known. Text is parsed as these, and without
+     * them is strings. The other formats describe themselves, and ignore it. */
+    Schema *schema;
+} ReaderOptions;
+
 /* What a file format supplies. A new one is a folder and a row in format.c. */
 typedef struct {
     const char *name;
@@ -48,6 +56,9 @@ typedef struct {
     Type (*type_in_file)(Type type);
     /* Owns `sink`, even if it fails. With no batch written, the commit still leaves a valid file. */
     Writer *(*open_writer)(Sink *sink, Schema *schema, const WriterOptions *options, GError **error);
+    /* Owns `source`, even if it fails. Batches for the reader are made from `*out_schema`. A type with no equal is read
+     * as a string, a nested column is refused by name, and a cut or damaged file is an error. */
+    Reader *(*open_reader)(Source *source, const ReaderOptions *options, Schema **out_schema, GError **error);
 } Format;
 
 extern const Format text_format, avro_format, parquet_format;

@@ -17,6 +17,18 @@ struct Sink {
     const SinkDriver *driver;
 };
 
+/* Ranges of one file. Each read may be a request over the network, so ask for megabytes at a time. */
+typedef struct Source Source;
+typedef struct {
+    /* Gives exactly `size` bytes, which must lie within the file. */
+    GBytes *(*read)(Source *self, uint64_t offset, size_t size, GError **error);
+    void (*destroy)(Source *self);
+} SourceDriver;
+struct Source {
+    const SourceDriver *driver;
+    uint64_t size;
+};
+
 /* Batches coming from a query or a file. */
 typedef struct Reader Reader;
 typedef struct {
@@ -57,6 +69,16 @@ static inline void sink_free(Sink *self)
     self->driver->destroy(self);
 }
 
+static inline GBytes *source_read(Source *self, uint64_t offset, size_t size, GError **error)
+{
+    return self->driver->read(self, offset, size, error);
+}
+
+static inline void source_free(Source *self)
+{
+    self->driver->destroy(self);
+}
+
 static inline bool reader_read(Reader *self, Batch *batch, GError **error)
 {
     batch_reset(batch);
@@ -84,5 +106,6 @@ static inline void writer_free(Writer *self)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)

@@ -31,6 +31,33 @@ Sink *memory_sink_new(GString *bytes)
     return &self->base;
 }
 
+typedef struct {
+    Source base;
+    GBytes *bytes;
+} MemorySource;
+
+/* A copy, so that AddressSanitizer sees a read past the range. */
+static GBytes *memory_read(Source *source, uint64_t offset, size_t size, G_GNUC_UNUSED GError **error)
+{
+    cr_assert(offset <= source->size && size <= source->size - offset, "read past the end of the file");
+    const char *data = g_bytes_get_data(((MemorySource *)source)->bytes, NULL);
+    return g_bytes_new(size > 0 ? data + offset : NULL, size);
+}
+
+static void memory_source_destroy(Source *source)
+{
+    g_bytes_unref(((MemorySource *)source)->bytes);
+    g_free(source);
+}
+
+Source *memory_source_new(const void *data, size_t size)
+{
+    static const SourceDriver driver = {.read = memory_read, .destroy = memory_source_destroy};
+    MemorySource *self = g_new(MemorySource, 1);
+    *self = (MemorySource){.base = {&driver, size}, .bytes = g_bytes_new(data, size)};
+    return &self->base;
+}
+
 void assert_no_error(const GError *error)
 {
     cr_assert_null(error, "unexpected error: %s", error ? error->message : "");

@@ -4,6 +4,9 @@
 /* A Sink that appends to `bytes`, which the caller keeps. */
 Sink *memory_sink_new(GString *bytes);
 
+/* A Source over a copy of these bytes. */
+Source *memory_source_new(const void *data, size_t size);
+
 /* Fails the test, showing the message, if `error` is set. */
 void assert_no_error(const GError *error);
 
