@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from support.databases import MariaDB, Postgres, SQLite
+from support.databases import MariaDB, MySQL, Postgres, SQLite
 from support.hadoop import Hdfs, Hive
 from support.letters import Letters
 from support.program import Agent
@@ -34,6 +34,12 @@ def postgres(unique_name):
 @pytest.fixture
 def mariadb(unique_name):
     yield from held(MariaDB(unique_name))
+
+
+@pytest.fixture
+def mysql(unique_name):
+    """A test that uses it needs the `mysql` marker."""
+    yield from held(MySQL(unique_name))
 
 
 @pytest.fixture

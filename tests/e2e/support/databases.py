@@ -75,6 +75,18 @@ class MariaDB(Database):
         self.connection.close()
 
 
+class MySQL(MariaDB):
+    kind, port = "mysql", 13307
+
+    @staticmethod
+    def series(count):
+        digit = " UNION ALL ".join(f"SELECT {d} AS d" for d in range(10))
+        places = range(len(str(count - 1)))
+        total = " + ".join(f"{10**place} * p{place}.d" for place in places)
+        tables = ", ".join(f"({digit}) AS p{place}" for place in places)
+        return f"(SELECT 1 + {total} AS n FROM {tables} WHERE {total} < {count}) AS series"
+
+
 class SQLite(Database):
     kind, mark = "sqlite", "?"
 
