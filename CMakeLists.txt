@@ -28,7 +28,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
-foreach(module glib-2.0 jansson libzstd snappy libisal libxxhash avro-c yaml-0.1 libcyaml libcurl odbc odbcinst libpq libmariadb)
+foreach(module glib-2.0 jansson libzstd liblz4 snappy libisal libxxhash avro-c yaml-0.1 libcyaml libcurl odbc odbcinst libpq libmariadb)
     pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -41,7 +41,7 @@ function(add_folder folder)
 endfunction()
 
 add_folder(formats PkgConfig::glib-2.0 PkgConfig::jansson PkgConfig::libzstd PkgConfig::snappy PkgConfig::libisal
-           PkgConfig::libxxhash PkgConfig::avro-c BZip2::BZip2 Threads::Threads m)
+           PkgConfig::liblz4 PkgConfig::libxxhash PkgConfig::avro-c BZip2::BZip2 Threads::Threads m)
 add_folder(agent/net formats PkgConfig::libcurl)
 add_folder(agent/job formats net PkgConfig::yaml-0.1 PkgConfig::libcyaml)
 add_folder(agent/storage job net)

@@ -129,6 +129,8 @@ static const struct {
     [CODEC_DEFLATE] = {"deflate", compress_deflate},
     [CODEC_ZSTD] = {"zstd", compress_zstd},
     [CODEC_BZIP2] = {"bzip2", compress_bzip2},
+    [CODEC_LZ4] = {"lz4", NULL},
+    [CODEC_LZ4_HADOOP] = {"hadoop-lz4", NULL},
 };
 
 const char *codec_name(Codec codec)
@@ -139,7 +141,7 @@ const char *codec_name(Codec codec)
 Codec codec_from_name(const char *name)
 {
     for (Codec codec = CODEC_NONE; codec < G_N_ELEMENTS(codecs); codec++) {
-        if (g_ascii_strcasecmp(name, codecs[codec].name) == 0)
+        if (codecs[codec].compress && g_ascii_strcasecmp(name, codecs[codec].name) == 0)
             return codec;
     }
     return CODEC_UNSET;

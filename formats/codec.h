@@ -2,7 +2,18 @@
 #include "formats/stream.h"
 
 /* The zero value of each enum that a job file can set means "not given". */
-typedef enum { CODEC_UNSET, CODEC_NONE, CODEC_SNAPPY, CODEC_GZIP, CODEC_DEFLATE, CODEC_ZSTD, CODEC_BZIP2 } Codec;
+typedef enum {
+    CODEC_UNSET,
+    CODEC_NONE,
+    CODEC_SNAPPY,
+    CODEC_GZIP,
+    CODEC_DEFLATE,
+    CODEC_ZSTD,
+    CODEC_BZIP2,
+    /* Only read. */
+    CODEC_LZ4,
+    CODEC_LZ4_HADOOP,
+} Codec;
 
 const char *codec_name(Codec codec);
 Codec codec_from_name(const char *name); /* CODEC_UNSET if unknown. */
