@@ -1,5 +1,6 @@
 #include "agent/cli/arguments.h"
 
+#include "agent/job/scalar.h"
 #include "formats/suggest.h"
 
 #include <getopt.h>
@@ -12,6 +13,12 @@ static const struct {
 } flags[] = {
     {FLAG_CONFIG, "config", "FILE", "The site file, which says where the cluster is"},
     {FLAG_SET, "set", "NAME=VALUE", "Give ${NAME} a value; may be repeated"},
+    {FLAG_FORMAT, "format", "NAME", "Print as table, csv or jsonl; a terminal gets a table, anything else csv"},
+    {FLAG_SCHEMA, "schema", NULL, "Print the columns and their types, not the rows"},
+    {FLAG_LIMIT, "limit", "N", "Stop after N rows"},
+    {FLAG_DELIMITER, "delimiter", "CHAR", "What separates fields, in text that another program wrote"},
+    {FLAG_HEADER, "header", NULL, "Such text begins with the names of its columns"},
+    {FLAG_SOURCE, "source", NULL, "Also read the database, and compare every column with it"},
     {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
     {FLAG_HELP, "help", NULL, "Show this help"},
 };
@@ -25,6 +32,14 @@ static bool set_variable(Arguments *self, const char *assignment, GError **error
     return true;
 }
 
+static bool set_delimiter(Arguments *self, const char *text, GError **error)
+{
+    const int character = scalar_parse_character(text);
+    self->delimiter = (char)character;
+    return (character > 0 && character < 128) ||
+           fail(error, ERROR_FATAL, "--delimiter needs one ASCII character, such as '|', '\\t' or '\\001'");
+}
+
 static bool take(Arguments *self, Flag flag, const char *value, GError **error)
 {
     self->given |= flag;
@@ -34,6 +49,14 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
         return true;
     case FLAG_SET:
         return set_variable(self, value, error);
+    case FLAG_FORMAT:
+        self->format = value;
+        return true;
+    case FLAG_LIMIT:
+        return g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT64, &self->limit, NULL) ||
+               fail(error, ERROR_FATAL, "--limit needs a whole number of rows");
+    case FLAG_DELIMITER:
+        return set_delimiter(self, value, error);
     default:
         return true;
     }

@@ -6,6 +6,12 @@ typedef enum {
     FLAG_JSON = 1 << 1,
     FLAG_CONFIG = 1 << 2,
     FLAG_SET = 1 << 3,
+    FLAG_FORMAT = 1 << 4,
+    FLAG_SCHEMA = 1 << 5,
+    FLAG_LIMIT = 1 << 6,
+    FLAG_DELIMITER = 1 << 7,
+    FLAG_HEADER = 1 << 8,
+    FLAG_SOURCE = 1 << 9,
 } Flag;
 
 /* What every command that loads job files takes. */
@@ -16,6 +22,9 @@ typedef struct {
     unsigned given; /* Of Flag. */
     const char *config;
     GHashTable *variables;
+    const char *format;
+    guint64 limit;
+    char delimiter;
     char **operands; /* Ends with NULL. */
 } Arguments;
 

@@ -137,8 +137,7 @@ static bool check_choice(Node *node, GError **error)
     return wrong_value(node, hint, error);
 }
 
-/* The character that `text` spells, or -1. */
-static int parse_character(const char *text)
+int scalar_parse_character(const char *text)
 {
     static const struct {
         const char *name;
@@ -170,7 +169,7 @@ static bool check_character(Node *node, GError **error)
 {
     const bool may_be_none = node->option->kind == SCALAR_CHARACTER_OR_NONE;
     const bool none = !*node->text || g_ascii_strcasecmp(node->text, "none") == 0 || is_one_of(node->text, false_words);
-    const int character = none ? 0 : parse_character(node->text);
+    const int character = none ? 0 : scalar_parse_character(node->text);
     if (character < 0 || (character == 0 && !may_be_none))
         return wrong_value(node, "write it in quotes, such as '|', or by its code, such as '\\t' or '\\001'", error);
     if (node->plain && g_ascii_isdigit(node->text[0]))

@@ -1,0 +1,17 @@
+#pragma once
+#include "formats/stream.h"
+
+/* A file's XXH3, taken from the bytes that its reader asks for anyway. */
+typedef struct Checksum Checksum;
+
+/* Owns `source`. */
+Checksum *checksum_new(Source *source);
+
+/* The same file, for a reader to own. `self` must outlive it. */
+Source *checksum_source(Checksum *self);
+
+/* Reads whatever the reader did not ask for in order. */
+bool checksum_finish(Checksum *self, uint64_t *out_value, GError **error);
+
+void checksum_free(Checksum *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checksum, checksum_free)

@@ -1,0 +1,99 @@
+#include "agent/run/read/commits.h"
+
+#include "agent/run/publish/history.h"
+#include "agent/run/publish/steps.h"
+
+/* From the newest commit back, each says what it added and what it took out of the older ones. */
+typedef struct {
+    Listing *listing;
+    GHashTable *unclaimed; /* From a name to its DataFile. */
+    GHashTable *settled;   /* The names that a newer commit added or retired. */
+    /* Whether each newer commit found the folder as the one before had left it. If one did not, it accepted the loss.
+     */
+    bool unbroken;
+} Walk;
+
+static void take_record(Walk *self, const Record *record)
+{
+    for (unsigned i = 0; i < record->files->len; i++) {
+        const StagedFile *added = record->files->pdata[i];
+        if (!g_hash_table_add(self->settled, added->final_name))
+            continue;
+        DataFile *file = g_hash_table_lookup(self->unclaimed, added->final_name);
+        if (g_hash_table_remove(self->unclaimed, added->final_name))
+            file->recorded = added;
+        else if (self->unbroken && self->listing->is_folder)
+            g_ptr_array_add(self->listing->missing, added->final_name);
+    }
+    for (unsigned i = 0; i < record->retire->len; i++)
+        g_hash_table_add(self->settled, record->retire->pdata[i]);
+}
+
+static bool follows(const Record *newer, const Record *older)
+{
+    Totals sum = older->totals;
+    for (unsigned i = 0; i < newer->files->len; i++)
+        sum.bytes += ((const StagedFile *)newer->files->pdata[i])->length;
+    return newer->totals.all_ours ||
+           (newer->totals.bytes == sum.bytes && newer->totals.files == sum.files + newer->files->len);
+}
+
+static bool check_finished(const Listing *listing, const char *commit_folder, GError **error)
+{
+    g_autoptr(GPtrArray) entries = storage_list(listing->location->storage, commit_folder, error);
+    if (!entries)
+        return false;
+    if (has_entry_of_run(entries, SUCCESS_FILE, listing->head->id))
+        return fail(error, ERROR_FATAL,
+                    "'%s' is half published\nhint: wait for job '%s' to finish, or run it again if it was stopped",
+                    listing->location->url, listing->head->job);
+    return !listing->is_folder || listing->success ||
+           fail(error, ERROR_FATAL,
+                "'%s' has no " SUCCESS_FILE ", so it may be incomplete\n"
+                "hint: if job '%s' is publishing, try again; otherwise run it",
+                listing->location->url, listing->head->job);
+}
+
+static bool walk_back(Walk *self, const char *state_folder, const GPtrArray *entries, GError **error)
+{
+    Listing *listing = self->listing;
+    const Record *newer = NULL;
+    uint64_t number;
+    for (history_find_head(entries, &number); number > 0; number--) {
+        g_autofree char *folder = history_folder(state_folder, number);
+        if (!entries_find(entries, strrchr(folder, '/') + 1))
+            break;
+        Record *record = history_read(listing->location->storage, folder, error);
+        if (!record)
+            return false;
+        g_ptr_array_add(listing->records, record);
+        listing->head = listing->records->pdata[0];
+        if (!newer && !check_finished(listing, folder, error))
+            return false;
+        self->unbroken &= !newer || follows(newer, record);
+        take_record(self, record);
+        const bool kept_nothing = record->totals.files == record->files->len;
+        if (kept_nothing || (!listing->is_folder && g_hash_table_size(self->unclaimed) == 0))
+            break;
+        newer = record;
+    }
+    return true;
+}
+
+bool commits_describe(Listing *listing, const char *folder, GError **error)
+{
+    Storage *storage = listing->location->storage;
+    g_autofree char *state_folder = path_in(folder, STATE_FOLDER);
+    bool has_state;
+    if (!look_for(storage, state_folder, &has_state, error))
+        return false;
+    if (!has_state)
+        return true;
+
+    g_autoptr(GPtrArray) entries = storage_list(storage, state_folder, error);
+    g_autoptr(GHashTable) unclaimed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < listing->files->len; i++)
+        g_hash_table_insert(unclaimed, ((DataFile *)listing->files->pdata[i])->name, listing->files->pdata[i]);
+    return entries && walk_back(&(Walk){listing, unclaimed, settled, true}, state_folder, entries, error);
+}

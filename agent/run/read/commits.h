@@ -1,0 +1,6 @@
+#pragma once
+#include "agent/run/read/listing.h"
+
+/* Fills in what the commits of the target `folder` say of a listing's files: `records`, `head`, `missing` and each
+ * file's `recorded`. A folder with no commit is no error, but one whose last commit is unfinished is. */
+bool commits_describe(Listing *listing, const char *folder, GError **error);

@@ -1,0 +1,9 @@
+#pragma once
+#include "formats/stream.h"
+
+/* Gives the rows of `reader`, whose columns are `from`, in batches of `to`. Owns `reader`, even if it fails.
+ *
+ * Columns are matched by name: exactly, else ignoring case. One that `from` lacks holds the text that `constants` gives
+ * for its name, or else NULL; `constants` may be NULL, and must outlive the result. No value is dropped or rounded: a
+ * column that `to` lacks is an error, and a value that does not fit its new type is a Reject. */
+Reader *cast_reader_new(Reader *reader, Schema *from, Schema *to, GHashTable *constants, GError **error);
