@@ -5,6 +5,9 @@
 
 #include <getopt.h>
 
+#define DEFAULT_PARALLEL 4
+#define MAX_PARALLEL 256
+
 static const struct {
     Flag flag;
     const char *name;
@@ -19,6 +22,8 @@ static const struct {
     {FLAG_DELIMITER, "delimiter", "CHAR", "What separates fields, in text that another program wrote"},
     {FLAG_HEADER, "header", NULL, "Such text begins with the names of its columns"},
     {FLAG_SOURCE, "source", NULL, "Also read the database, and compare every column with it"},
+    {FLAG_PARALLEL, "parallel", "N", "The most jobs and tables at once (default: " G_STRINGIFY(DEFAULT_PARALLEL) ")"},
+    {FLAG_KEEP_GOING, "keep-going", NULL, "Run the valid jobs even if a job file is wrong"},
     {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
     {FLAG_HELP, "help", NULL, "Show this help"},
 };
@@ -40,6 +45,15 @@ static bool set_delimiter(Arguments *self, const char *text, GError **error)
            fail(error, ERROR_FATAL, "--delimiter needs one ASCII character, such as '|', '\\t' or '\\001'");
 }
 
+static bool set_parallel(Arguments *self, const char *text, GError **error)
+{
+    guint64 number = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_PARALLEL, &number, NULL))
+        return fail(error, ERROR_FATAL, "--parallel needs a number from 1 to %d", MAX_PARALLEL);
+    self->parallel = (unsigned)number;
+    return true;
+}
+
 static bool take(Arguments *self, Flag flag, const char *value, GError **error)
 {
     self->given |= flag;
@@ -47,6 +61,8 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
     case FLAG_CONFIG:
         self->config = value;
         return true;
+    case FLAG_PARALLEL:
+        return set_parallel(self, value, error);
     case FLAG_SET:
         return set_variable(self, value, error);
     case FLAG_FORMAT:
@@ -74,7 +90,8 @@ static bool refuse_flag(const char *word, const char *const *names, GError **err
 
 bool arguments_parse(Arguments *self, unsigned allowed, int argc, char **argv, GError **error)
 {
-    *self = (Arguments){.variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *self = (Arguments){.parallel = DEFAULT_PARALLEL,
+                        .variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     struct option options[G_N_ELEMENTS(flags) + 1] = {0};
     const char *names[G_N_ELEMENTS(flags) + 1] = {0};
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(flags); i++) {

@@ -12,10 +12,14 @@ typedef enum {
     FLAG_DELIMITER = 1 << 7,
     FLAG_HEADER = 1 << 8,
     FLAG_SOURCE = 1 << 9,
+    FLAG_PARALLEL = 1 << 10,
+    FLAG_KEEP_GOING = 1 << 11,
 } Flag;
 
 /* What every command that loads job files takes. */
 #define FLAGS_OF_JOB_FILES (FLAG_JSON | FLAG_CONFIG | FLAG_SET)
+/* What every command that goes on to run them takes. */
+#define FLAGS_OF_RUNNING (FLAGS_OF_JOB_FILES | FLAG_PARALLEL | FLAG_KEEP_GOING)
 
 /* A command's command line. Strings point into argv. */
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
     const char *format;
     guint64 limit;
     char delimiter;
+    unsigned parallel;
     char **operands; /* Ends with NULL. */
 } Arguments;
 

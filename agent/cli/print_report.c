@@ -15,6 +15,11 @@ static void set_text(json_t *object, const char *key, const char *text)
         json_object_set_new(object, key, output_json_string(text));
 }
 
+static void set_count(void *key, void *count, void *object)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)GPOINTER_TO_SIZE(count)));
+}
+
 static void print_json(const Report *report)
 {
     json_t *object =
@@ -25,6 +30,10 @@ static void print_json(const Report *report)
     set_text(object, "hive-table", report->hive_table);
     set_text(object, "snapshot", report->snapshot);
     set_text(object, "error", report->error ? report->error->message : NULL);
+    if (g_hash_table_size(report->nulled) > 0) {
+        json_object_set_new(object, "nulled", json_object());
+        g_hash_table_foreach(report->nulled, set_count, json_object_get(object, "nulled"));
+    }
     json_t *notes = json_array();
     for (unsigned i = 0; i < report->notes->len; i++)
         json_array_append_new(notes, output_json_string(report->notes->pdata[i]));

@@ -198,3 +198,14 @@ void address_free(Address *self)
     g_free(self->password);
     g_free(self);
 }
+
+char *address_server(const Address *self)
+{
+    static const char *const this_host[] = {"localhost", "127.0.0.1", "::1", NULL};
+    if (self->driver == &odbc_driver)
+        return g_ascii_strdown(self->label, -1);
+    g_autofree char *host = g_ascii_strdown(self->host ? self->host : *this_host, -1);
+    const unsigned usual_port = self->driver == &postgres_driver ? 5432 : 3306;
+    return g_strdup_printf("%s:%u", g_strv_contains(this_host, host) ? *this_host : host,
+                           self->port ? self->port : usual_port);
+}

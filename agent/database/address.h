@@ -19,5 +19,7 @@ typedef struct {
 
 /* Works offline, and refuses a parameter that the driver would not honour. */
 Address *address_parse(const char *url, GError **error);
+/* The same text for each database of one server, as far as URLs can tell. */
+char *address_server(const Address *self);
 void address_free(Address *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Address, address_free)

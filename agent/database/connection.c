@@ -20,15 +20,19 @@ void rows_free(Rows *self)
 Connection *connection_open(const Address *address, GError **error)
 {
     g_autoptr(Connection) self = address->driver->open(address, error);
-    if (!self)
+    if (self && !connection_set_up_session(self, error)) {
+        g_prefix_error(error, "cannot set up the session on %s: ", address->label);
         return NULL;
-    for (const char *const *setting = self->dialect->session_settings; *setting; setting++) {
-        if (!connection_execute(self, *setting, error)) {
-            g_prefix_error(error, "cannot set up the session on %s: ", address->label);
-            return NULL;
-        }
     }
     return g_steal_pointer(&self);
+}
+
+bool connection_set_up_session(Connection *self, GError **error)
+{
+    for (const char *const *setting = self->dialect->session_settings; *setting; setting++)
+        if (!connection_execute(self, *setting, error))
+            return false;
+    return true;
 }
 
 bool connection_execute(Connection *self, const char *sql, GError **error)

@@ -52,6 +52,7 @@ extern const ConnectionDriver postgres_driver, mysql_driver, odbc_driver;
 
 /* Also runs the dialect's session settings. */
 Connection *connection_open(const Address *address, GError **error);
+bool connection_set_up_session(Connection *self, GError **error);
 bool connection_execute(Connection *self, const char *sql, GError **error);
 bool connection_execute_on_all(Connection **connections, size_t count, const char *sql, GError **error);
 Rows *connection_query(Connection *self, const char *sql, GError **error);

@@ -32,12 +32,14 @@ struct Dialect {
     void (*append_string)(GString *sql, const char *text);
     /* Optional. SQL by which the server turns `value` into a literal, or into NULL if it would make a bad cut. */
     char *(*spell)(const char *value, const Field *field);
+    bool has_limit;          /* Otherwise FETCH FIRST is tried. */
     bool needs_date_escapes; /* A plain string may not be taken for a date. */
 
     /* The catalogue. A NULL `schema` is wherever the session looks for a bare name. */
     /* Fails with ERROR_NOT_FOUND unless the server would take exactly this name. */
     Table *(*find_table)(Connection *connection, const char *schema, const char *name, GError **error);
-    /* Schema and name of each table and view. The case of `schema` does not matter. */
+    /* Schema and name of each table and view, and 1 if it is neither a view nor another's partition. The case of
+     * `schema` does not matter. */
     Rows *(*list_tables)(Connection *connection, const char *schema, GError **error);
 
     /* Snapshots. All optional; with none, the isolation is ISOLATION_NONE. */

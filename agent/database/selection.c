@@ -43,6 +43,11 @@ bool selection_check(const Job *job, const char **out_key, GError **error)
             return false;
         }
     }
+    for (unsigned i = 0; i < job->tables_count + job->exclude_tables_count; i++) {
+        *out_key = i < job->tables_count ? "tables" : "exclude-tables";
+        if (!check_table(i < job->tables_count ? job->tables[i] : job->exclude_tables[i - job->tables_count], error))
+            return false;
+    }
     *out_key = "boundary-query";
     if (job->boundary_query && job->query && !job->split_by)
         return fail(error, ERROR_FATAL, "boundary-query has no key to speak of\nhint: name it with split-by");
@@ -94,25 +99,42 @@ static bool clean_sql(const Resolver *resolver, const char *key, const char *tex
     return true;
 }
 
+static bool match_columns(const char *key, char *const *typed, unsigned count, const char *owner,
+                          const char *const *names, GPtrArray *matched, GError **error)
+{
+    for (unsigned i = 0; i < count; i++) {
+        const char *name = match_name(typed[i], names);
+        if (!name)
+            return fail_no_column(owner, typed[i], names, error);
+        if (g_ptr_array_find(matched, name, NULL))
+            return fail(error, ERROR_FATAL, "%s names '%s' twice\nhint: leave one out", key, name);
+        g_ptr_array_add(matched, (void *)name);
+    }
+    return true;
+}
+
 char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, GError **error)
 {
     const Job *job = resolver->job;
-    g_autoptr(GString) list = g_string_new(job->columns_count > 0 ? "" : "*");
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < job->columns_count; i++) {
-        const char *name = match_name(job->columns[i], names);
-        if (!name) {
-            fail_no_column(owner, job->columns[i], names, error);
-            return NULL;
-        }
-        if (!g_hash_table_add(seen, (void *)name)) {
-            g_set_error(error, AGENT_ERROR, ERROR_FATAL, "columns names '%s' twice\nhint: leave one out", name);
-            return NULL;
-        }
-        g_string_append(list, i > 0 ? ", " : "");
-        resolver->connection->dialect->append_identifier(list, name);
+    if (!picks_columns(job))
+        return g_strdup("*");
+    g_autoptr(GPtrArray) picked = g_ptr_array_new();
+    g_autoptr(GPtrArray) excluded = g_ptr_array_new();
+    if (!match_columns("columns", job->columns, job->columns_count, owner, names, picked, error) ||
+        !match_columns("exclude-columns", job->exclude_columns, job->exclude_columns_count, owner, names, excluded,
+                       error))
+        return NULL;
+    for (const char *const *name = names; job->columns_count == 0 && *name; name++)
+        if (!g_ptr_array_find_with_equal_func(excluded, *name, g_str_equal, NULL))
+            g_ptr_array_add(picked, (void *)*name);
+    if (picked->len == 0) {
+        fail(error, ERROR_FATAL, "exclude-columns leaves %s no column\nhint: keep at least one", owner);
+        return NULL;
     }
-    return g_string_free(g_steal_pointer(&list), false);
+    GString *list = g_string_new(NULL);
+    for (unsigned i = 0; i < picked->len; i++)
+        resolver->connection->dialect->append_identifier(g_string_append(list, i > 0 ? ", " : ""), picked->pdata[i]);
+    return g_string_free(list, false);
 }
 
 static bool resolve_table(Selection *self, const Resolver *resolver, GError **error)

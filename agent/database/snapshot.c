@@ -4,7 +4,7 @@
 #define MATCH_PAUSE_MICROS 500
 
 struct Snapshot {
-    const Address *address;
+    Pool *pool;
     const Dialect *dialect;
     Cancel *cancel;
     Reading reading;
@@ -21,21 +21,20 @@ struct Snapshot {
     char *token;
 };
 
-static void interrupt_all(void *data)
+static void wake_waiters(void *data)
 {
     Snapshot *self = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
-    for (unsigned i = 0; i < self->open->len; i++)
-        connection_interrupt(self->open->pdata[i]);
     g_cond_broadcast(&self->changed);
 }
 
-static void enlist(Snapshot *self, Connection *connection)
+static Connection *enlist(Snapshot *self, PoolPatience patience, GError **error)
 {
+    Connection *connection = pool_take(self->pool, patience, self->cancel, error);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
-    g_ptr_array_add(self->open, connection);
-    if (!cancel_check(self->cancel, NULL))
-        connection_interrupt(connection);
+    if (connection)
+        g_ptr_array_add(self->open, connection);
+    return connection;
 }
 
 static void discard(Snapshot *self, Connection *connection)
@@ -43,17 +42,13 @@ static void discard(Snapshot *self, Connection *connection)
     g_mutex_lock(&self->mutex);
     g_ptr_array_remove(self->open, connection);
     g_mutex_unlock(&self->mutex);
-    connection_close(connection);
+    pool_give(self->pool, connection, false);
 }
 
 /* A server that refuses a further connection leaves the work to the others. */
-static void *connect_one(void *data)
+static void *connect_one(void *snapshot)
 {
-    Snapshot *self = data;
-    Connection *connection = connection_open(self->address, NULL);
-    if (connection)
-        enlist(self, connection);
-    return NULL;
+    return enlist(snapshot, POOL_NO_WAIT, NULL);
 }
 
 static void connect_all(Snapshot *self)
@@ -128,12 +123,12 @@ static bool begin(Snapshot *self, Connection *first, const Selection *selection,
     return isolation != ISOLATION_MATCHED || match_moments(self, error);
 }
 
-Snapshot *snapshot_open(Connection *first, const Address *address, const Selection *selection, unsigned size,
-                        Cancel *cancel, GError **error)
+Snapshot *snapshot_open(Connection *first, Pool *pool, const Selection *selection, unsigned size, Cancel *cancel,
+                        GError **error)
 {
     g_autoptr(Snapshot) self = g_new(Snapshot, 1);
     *self = (Snapshot){
-        .address = address,
+        .pool = pool,
         .dialect = first->dialect,
         .cancel = cancel,
         .reading = {.sql = selection_sql(selection), .table = selection_select(selection)->table},
@@ -144,7 +139,7 @@ Snapshot *snapshot_open(Connection *first, const Address *address, const Selecti
     g_mutex_init(&self->mutex);
     g_cond_init(&self->changed);
     g_ptr_array_add(self->open, first);
-    cancel_watch(cancel, interrupt_all, self);
+    cancel_watch(cancel, wake_waiters, self);
 
     g_autoptr(GError) cause = NULL;
     if (!begin(self, first, selection, &cause)) {
@@ -172,12 +167,11 @@ static bool is_lost(const Snapshot *self)
     return self->kind == SNAPSHOT_SHARED && self->held + self->joining == 0;
 }
 
-static Connection *open_and_join(Snapshot *self, GError **error)
+static Connection *open_and_join(Snapshot *self, PoolPatience patience, GError **error)
 {
-    Connection *connection = connection_open(self->address, error);
+    Connection *connection = enlist(self, patience, error);
     if (!connection)
         return NULL;
-    enlist(self, connection);
     if (!self->dialect->join || self->dialect->join(connection, &self->reading, self->token, error))
         return connection;
     discard(self, connection);
@@ -187,9 +181,11 @@ static Connection *open_and_join(Snapshot *self, GError **error)
 /* Lets go of the mutex meanwhile, so that tasks connect side by side. A refusal lowers the limit. */
 static Connection *grow(Snapshot *self, GError **error)
 {
+    /* To wait for a connection while holding one could leave two runs waiting for each other. */
+    const PoolPatience patience = self->held + self->joining == 0 ? POOL_WAIT : POOL_NO_WAIT;
     self->joining++;
     g_mutex_unlock(&self->mutex);
-    Connection *connection = open_and_join(self, error);
+    Connection *connection = open_and_join(self, patience, error);
     g_mutex_lock(&self->mutex);
     self->joining--;
     if (connection)
@@ -251,9 +247,13 @@ bool snapshot_is_lost(Snapshot *self)
 
 void snapshot_close(Snapshot *self)
 {
-    cancel_unwatch(self->cancel, interrupt_all, self);
-    for (unsigned i = 0; i < self->open->len; i++)
-        connection_close(self->open->pdata[i]);
+    cancel_unwatch(self->cancel, wake_waiters, self);
+    for (unsigned i = 0; i < self->open->len; i++) {
+        Connection *connection = self->open->pdata[i];
+        const bool ended =
+            self->held > 0 && (!self->dialect->begin || connection_execute(connection, "ROLLBACK", NULL));
+        pool_give(self->pool, connection, ended);
+    }
     g_ptr_array_unref(self->open);
     g_ptr_array_unref(self->idle);
     g_free((char *)self->reading.sql);

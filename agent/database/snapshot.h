@@ -1,6 +1,6 @@
 #pragma once
+#include "agent/database/pool.h"
 #include "agent/database/selection.h"
-#include "agent/net/cancel.h"
 
 /* The connections of one read. They see the same moment where the database allows it without blocking writers.
  * Borrowing and returning are thread-safe. */
@@ -8,10 +8,10 @@ typedef struct Snapshot Snapshot;
 
 typedef enum { SNAPSHOT_SHARED, SNAPSHOT_PER_CONNECTION } SnapshotKind;
 
-/* Takes over `first`, even if it fails, and holds at most `size` connections. When `cancel` fires, all are
- * interrupted. `address`, `selection` and `cancel` must outlive it. */
-Snapshot *snapshot_open(Connection *first, const Address *address, const Selection *selection, unsigned size,
-                        Cancel *cancel, GError **error);
+/* Takes over `first`, which is from `pool`, even if it fails, and holds at most `size` connections. When `cancel`
+ * fires, all are interrupted. `pool`, `selection` and `cancel` must outlive it. */
+Snapshot *snapshot_open(Connection *first, Pool *pool, const Selection *selection, unsigned size, Cancel *cancel,
+                        GError **error);
 
 SnapshotKind snapshot_kind(const Snapshot *self);
 

@@ -7,6 +7,12 @@
 #define POINTER (CYAML_FLAG_OPTIONAL | CYAML_FLAG_POINTER)
 
 static const cyaml_schema_value_t list_item = {CYAML_VALUE_STRING(CYAML_FLAG_POINTER, char, 0, CYAML_UNLIMITED)};
+static const cyaml_schema_field_t pair_fields[] = {
+    CYAML_FIELD_STRING_PTR("name", CYAML_FLAG_POINTER, Pair, name, 0, CYAML_UNLIMITED),
+    CYAML_FIELD_STRING_PTR("value", CYAML_FLAG_POINTER, Pair, value, 0, CYAML_UNLIMITED),
+    CYAML_FIELD_END,
+};
+static const cyaml_schema_value_t pair_item = {CYAML_VALUE_MAPPING(CYAML_FLAG_DEFAULT, Pair, pair_fields)};
 
 #define BIND_TEXT CYAML_VALUE_STRING(POINTER, char, 0, CYAML_UNLIMITED)
 #define BIND_SQL BIND_TEXT
@@ -20,9 +26,13 @@ static const cyaml_schema_value_t list_item = {CYAML_VALUE_STRING(CYAML_FLAG_POI
 #define BIND_REPLACEMENT BIND_TEXT
 #define BIND_NUMBER(...) CYAML_VALUE_UINT(CYAML_FLAG_OPTIONAL, unsigned)
 #define BIND_CHOICE BIND_NUMBER
+#define BIND_DURATION CYAML_VALUE_UINT(CYAML_FLAG_OPTIONAL, uint64_t)
+#define BIND_SIZE BIND_DURATION
 #define BIND_BOOLEAN CYAML_VALUE_BOOL(CYAML_FLAG_OPTIONAL, bool)
 #define BIND_OPTIONAL_BOOLEAN CYAML_VALUE_BOOL(POINTER, bool)
 #define BIND_LIST CYAML_VALUE_SEQUENCE(POINTER, char *, &list_item, 0, CYAML_UNLIMITED)
+#define BIND_SQL_LIST BIND_LIST
+#define BIND_PAIRS(kind) CYAML_VALUE_SEQUENCE(POINTER, Pair, &pair_item, 0, CYAML_UNLIMITED)
 #define BIND_MAPPING(name, Struct) CYAML_VALUE_MAPPING(POINTER, Struct, name##_fields)
 #define BIND_SOURCE BIND_MAPPING(source, SourceSettings)
 #define BIND_DEFAULTS(name) .type = CYAML_IGNORE, .flags = CYAML_FLAG_OPTIONAL
@@ -55,11 +65,28 @@ static void write_string(GString *yaml, const char *text)
     g_string_append_c(yaml, '"');
 }
 
+static bool write_value(GString *yaml, const Node *node);
+
+/* libcyaml has no mapping with free keys, so it gets a list. */
+static bool write_pairs(GString *yaml, const Node *node)
+{
+    g_string_append_c(yaml, '[');
+    for (unsigned i = 0; i < node->children->len; i++) {
+        write_string(g_string_append(yaml, "{name: "), node_child(node, i)->key);
+        if (!write_value(g_string_append(yaml, ", value: "), node_child(node, i)))
+            return false;
+        g_string_append(yaml, "},\n");
+    }
+    g_string_append_c(yaml, ']');
+    return true;
+}
+
 static bool write_value(GString *yaml, const Node *node)
 {
     if (node->kind == NODE_SCALAR) {
         const ScalarKind kind = node->option->kind;
-        if (kind == SCALAR_NUMBER || kind == SCALAR_BOOLEAN || kind == SCALAR_CHOICE)
+        if (kind == SCALAR_NUMBER || kind == SCALAR_DURATION || kind == SCALAR_SIZE || kind == SCALAR_BOOLEAN ||
+            kind == SCALAR_CHOICE)
             g_string_append_printf(yaml, "%" G_GUINT64_FORMAT, node->number);
         else if (g_utf8_validate(node->text, -1, NULL))
             write_string(yaml, node->text);
@@ -67,6 +94,8 @@ static bool write_value(GString *yaml, const Node *node)
             return false;
         return true;
     }
+    if (node->option && node->option->shape == SHAPE_PAIRS)
+        return write_pairs(yaml, node);
     g_string_append_c(yaml, node->kind == NODE_LIST ? '[' : '{');
     for (unsigned i = 0; i < node->children->len; i++) {
         const Node *child = node_child(node, i);

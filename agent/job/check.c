@@ -47,8 +47,13 @@ static bool split_list(Checker *self, Node *node)
 static bool check_list(Checker *self, Node *node)
 {
     const char *key = node->option->key;
-    if (node->kind == NODE_SCALAR && !split_list(self, node))
+    const bool is_sql = node->option->kind == SCALAR_SQL;
+    if (node->kind == NODE_SCALAR && is_sql) {
+        node_add(node, NULL, node_copy(node));
+        node->kind = NODE_LIST;
+    } else if (node->kind == NODE_SCALAR && !split_list(self, node)) {
         return false;
+    }
     if (node->kind != NODE_LIST || node->children->len == 0) {
         problems_add(&self->problems, node, "'%s' must list at least one value\nhint: write '%s: [a, b]'", key, key);
         return false;
@@ -59,7 +64,7 @@ static bool check_list(Checker *self, Node *node)
         item->option = node->option;
         if (item->kind == NODE_SCALAR && !*item->text)
             problems_add(&self->problems, item, "'%s' has an empty item\nhint: remove the spare comma or dash", key);
-        else if (check_scalar(self, item) && !g_hash_table_add(seen, item->text))
+        else if (check_scalar(self, item) && !is_sql && !g_hash_table_add(seen, item->text))
             problems_add(&self->problems, item, "'%s' lists '%s' twice\nhint: remove one", key, item->text);
     }
     return true;
@@ -71,6 +76,35 @@ static void report_duplicate(Checker *self, const Node *entry, const Node *first
         problems_add(&self->problems, entry,
                      "'%s' is given twice, first on line %u\nhint: remove one; a line of '---' goes between two jobs",
                      first->key, first->line);
+}
+
+static bool check_pairs(Checker *self, Node *node)
+{
+    if (node->kind != NODE_MAPPING) {
+        problems_add(&self->problems, node, "'%s' must be a mapping\nhint: write '%s: {NAME: VALUE, ...}'", node->key,
+                     node->key);
+        return false;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < node->children->len;) {
+        Node *entry = node_child(node, i);
+        const Node *first = g_hash_table_lookup(seen, entry->key);
+        entry->option = node->option;
+        if (first) {
+            report_duplicate(self, entry, first);
+            g_ptr_array_remove_index(node->children, i);
+            continue;
+        }
+        g_hash_table_insert(seen, entry->key, entry);
+        /* Between braces, YAML cuts "decimal(9,2)" at its comma; the rest becomes a key with no value. */
+        const Node *next = ++i < node->children->len ? node_child(node, i) : NULL;
+        if (entry->kind == NODE_SCALAR && next && node_is_null(next) && g_str_has_suffix(next->key, ")")) {
+            node_set_text(entry, g_strconcat(entry->text, ",", next->key, NULL));
+            g_ptr_array_remove_index(node->children, i);
+        }
+        entry->invalid = !check_scalar(self, entry);
+    }
+    return true;
 }
 
 static void check_entries(Checker *self, Node *mapping, const Section *section)
@@ -204,6 +238,8 @@ static bool check_value(Checker *self, Node *node)
         return check_scalar(self, node);
     case SHAPE_LIST:
         return check_list(self, node);
+    case SHAPE_PAIRS:
+        return check_pairs(self, node);
     case SHAPE_SOURCE:
         return check_source(self, node);
     case SHAPE_NAMED:

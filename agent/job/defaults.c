@@ -13,7 +13,7 @@ static void merge(Node *mapping, const Node *defaults, const Section *section)
         Node *own = node_get(mapping, fallback->key);
         if (!own && !rules_exclude(mapping, section, fallback->key))
             node_add(mapping, fallback->key, node_copy(fallback))->inherited = true;
-        else if (own && !own->invalid && own->kind == NODE_MAPPING)
+        else if (own && !own->invalid && own->kind == NODE_MAPPING && own->option->section)
             merge(own, fallback, own->option->section);
     }
 }

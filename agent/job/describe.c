@@ -11,7 +11,11 @@ static char *describe_type(const Option *option)
     case SHAPE_SCALAR:
         break;
     case SHAPE_LIST:
-        return g_strdup("a list, or text with commas");
+        return g_strdup(option->kind == SCALAR_SQL ? "SQL, or a list of it" : "a list, or text with commas");
+    case SHAPE_PAIRS: {
+        g_autofree char *value = scalar_describe(option);
+        return g_strdup_printf("names, each with %s", value);
+    }
     case SHAPE_MAPPING:
     case SHAPE_SOURCE:
     case SHAPE_DEFAULTS:

@@ -14,7 +14,19 @@ typedef struct {
 typedef struct {
     char *url;
     Login login;
+    char **init_sql;
+    unsigned init_sql_count;
+    unsigned max_connections;
 } SourceSettings;
+
+/* An entry of a mapping whose keys the user picks. */
+typedef struct {
+    char *name;
+    char *value;
+} Pair;
+
+typedef enum { TYPES_UNSET, TYPES_EXACT, TYPES_COMPATIBLE, TYPES_SQOOP } TypeRules;
+typedef enum { UNREPRESENTABLE_UNSET, UNREPRESENTABLE_FAIL, UNREPRESENTABLE_SET_NULL } Unrepresentable;
 
 typedef struct TextSettings TextSettings;
 
@@ -23,8 +35,14 @@ typedef struct {
     SourceSettings *source;
     char *table;
     char *query;
+    char **tables;
+    unsigned tables_count;
+    char **exclude_tables;
+    unsigned exclude_tables_count;
     char **columns;
     unsigned columns_count;
+    char **exclude_columns;
+    unsigned exclude_columns_count;
     char *where;
     char *split_by;
     char *boundary_query;
@@ -36,7 +54,14 @@ typedef struct {
     FormatId format;
     Codec compression;
     TextSettings *text;
+    Pair *column_types; /* Each value is a valid type. */
+    unsigned column_types_count;
+    TypeRules types;
+    Unrepresentable unrepresentable;
     char *hive_table;
+    unsigned min_rows;
+    uint64_t timeout_seconds;
+    uint64_t memory_limit; /* In bytes. */
 
     struct Node *settings; /* Private: the keys as checked, with their places. */
 } Job;

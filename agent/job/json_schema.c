@@ -41,6 +41,11 @@ static json_t *scalar_schema(const Option *option)
     case SCALAR_COMMAND:
     case SCALAR_INPUT_PATH:
         return parse("{'type': ['string', 'number', 'boolean'], 'minLength': 1}");
+    case SCALAR_DURATION:
+        return or_variable(parse("{'type': 'string', 'pattern': '^[0-9]+ *(s|m|min|h|d)$'}"));
+    case SCALAR_SIZE:
+        return or_variable(parse("{'type': 'string', 'pattern': '^[0-9]+ *[MG](i?B)?$'}"));
+    case SCALAR_TYPE:
     case SCALAR_DATABASE_URL:
         return parse("{'type': 'string', 'minLength': 1}");
     case SCALAR_VARIABLE_NAME:
@@ -80,7 +85,9 @@ static json_t *value_schema(const Option *option, bool complete)
         break;
     case SHAPE_LIST:
         return json_pack("{s:[{s:s,s:o,s:i,s:b},o]}", "anyOf", "type", "array", "items", scalar_schema(option),
-                         "minItems", 1, "uniqueItems", true, scalar_schema(option));
+                         "minItems", 1, "uniqueItems", option->kind != SCALAR_SQL, scalar_schema(option));
+    case SHAPE_PAIRS:
+        return json_pack("{s:s,s:o}", "type", "object", "additionalProperties", scalar_schema(option));
     case SHAPE_MAPPING:
     case SHAPE_SOURCE:
         return section_schema(option->section, complete);

@@ -9,6 +9,8 @@
 #define TYPE_INPUT_PATH .kind = SCALAR_INPUT_PATH
 #define TYPE_DATABASE_URL .kind = SCALAR_DATABASE_URL
 #define TYPE_NUMBER(low, high) .kind = SCALAR_NUMBER, .minimum = (low), .maximum = (high)
+#define TYPE_DURATION .kind = SCALAR_DURATION
+#define TYPE_SIZE .kind = SCALAR_SIZE
 #define TYPE_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_OPTIONAL_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_CHOICE(...) .kind = SCALAR_CHOICE, .choices = NAMES(__VA_ARGS__)
@@ -17,6 +19,8 @@
 #define TYPE_NULL_MARKER .kind = SCALAR_NULL_MARKER
 #define TYPE_REPLACEMENT .kind = SCALAR_REPLACEMENT
 #define TYPE_LIST .shape = SHAPE_LIST, .kind = SCALAR_TEXT
+#define TYPE_SQL_LIST .shape = SHAPE_LIST, .kind = SCALAR_SQL
+#define TYPE_PAIRS(value_kind) .shape = SHAPE_PAIRS, .kind = (value_kind)
 #define TYPE_MAPPING(name, Struct) .shape = SHAPE_MAPPING, .section = &name##_section
 #define TYPE_SOURCE .shape = SHAPE_SOURCE, .section = &source_section
 #define TYPE_DEFAULTS(name) .shape = SHAPE_DEFAULTS, .section = &name##_section

@@ -6,7 +6,8 @@
 
 typedef enum {
     SHAPE_SCALAR,
-    SHAPE_LIST,     /* Of scalars; one scalar with commas serves too. */
+    SHAPE_LIST,     /* Of scalars; one scalar serves too, with commas between items unless it is SQL. */
+    SHAPE_PAIRS,    /* Scalars under keys that the user picks. */
     SHAPE_MAPPING,  /* The keys of a section; a scalar stands for its "url", if it has one. */
     SHAPE_SOURCE,   /* A mapping, or the name of one in the site file. */
     SHAPE_DEFAULTS, /* A mapping that need not be complete. */
@@ -21,6 +22,9 @@ typedef enum {
     SCALAR_INPUT_PATH,
     SCALAR_DATABASE_URL,
     SCALAR_NUMBER,
+    SCALAR_DURATION,
+    SCALAR_SIZE,
+    SCALAR_TYPE,
     SCALAR_BOOLEAN,
     SCALAR_CHOICE,
     SCALAR_CHARACTER,

@@ -117,6 +117,49 @@ static bool check_number(Node *node, GError **error)
            wrong_value(node, "write a number in that range, in digits alone", error);
 }
 
+typedef struct {
+    const char *name;
+    guint64 factor;
+} Unit;
+
+/* A whole number above zero, then one of `units`, which end with an empty one. */
+static bool parse_quantity(Node *node, const Unit *units)
+{
+    const size_t digit_count = strspn(node->text, G_CSET_DIGITS);
+    g_autofree char *digits = g_strndup(node->text, digit_count);
+    const char *unit = node->text + digit_count + strspn(node->text + digit_count, " ");
+    while (units->name && g_ascii_strcasecmp(unit, units->name) != 0)
+        units++;
+    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 1, 1000000, &node->number, NULL))
+        return false;
+    node->number *= units->factor;
+    return true;
+}
+
+static bool check_duration(Node *node, GError **error)
+{
+    static const Unit units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
+    return parse_quantity(node, units) || wrong_value(node, "write a whole number, then s, m, h or d", error);
+}
+
+static bool check_size(Node *node, GError **error)
+{
+    static const Unit units[] = {{"MB", 1000000},
+                                 {"M", 1000000},
+                                 {"MiB", 1 << 20},
+                                 {"GB", 1000000000},
+                                 {"G", 1000000000},
+                                 {"GiB", 1 << 30},
+                                 {0}};
+    return parse_quantity(node, units) || wrong_value(node, "write a whole number, then MB or GB", error);
+}
+
+static bool check_type(Node *node, GError **error)
+{
+    Type type;
+    return type_from_string(node->text, &type, error);
+}
+
 static bool check_boolean(Node *node, GError **error)
 {
     node->number = is_one_of(node->text, true_words);
@@ -212,6 +255,9 @@ static const struct {
     [SCALAR_INPUT_PATH] = {check_input_path, "a path or URL"},
     [SCALAR_DATABASE_URL] = {check_database_url, "a URL"},
     [SCALAR_NUMBER] = {check_number, NULL},
+    [SCALAR_DURATION] = {check_duration, "a time such as '90s' or '2h'"},
+    [SCALAR_SIZE] = {check_size, "a size such as '256MB'"},
+    [SCALAR_TYPE] = {check_type, "a type"},
     [SCALAR_BOOLEAN] = {check_boolean, "true or false"},
     [SCALAR_CHOICE] = {check_choice, NULL},
     [SCALAR_CHARACTER] = {check_character, "one ASCII character"},

@@ -2,12 +2,27 @@
 
 #include "agent/database/selection.h"
 #include "agent/run/hive_target.h"
+#include "agent/run/table_jobs.h"
 
 static void add_problem(const Job *job, const char *key, GError **error, GPtrArray *problems)
 {
     g_autofree char *place = job_locate(job, key);
     g_prefix_error(error, "%s: ", place);
     g_ptr_array_add(problems, g_steal_pointer(error));
+}
+
+static bool check_hive_table(const Job *job, const Site *site, GError **error)
+{
+    if (job->tables_count == 0)
+        return hive_target_check_job(job, site, error);
+    if (!strchr(job->hive_table, '*'))
+        return fail(error, ERROR_FATAL,
+                    "each of 'tables' needs a Hive table of its own\n"
+                    "hint: put a * where the table's name goes, as in 'hive-table: landing.*'");
+    g_autofree char *example = table_job_hive_table(job->hive_table, "name");
+    Job one = *job;
+    one.hive_table = example;
+    return hive_target_check_job(&one, site, error);
 }
 
 void check_job(const Job *job, const Site *site, GPtrArray *problems)
@@ -24,6 +39,6 @@ void check_job(const Job *job, const Site *site, GPtrArray *problems)
         add_problem(job, "target-dir", &error, problems);
     if (job->warehouse_dir && !location_check(job->warehouse_dir, site, &error))
         add_problem(job, "warehouse-dir", &error, problems);
-    if (job->hive_table && !hive_target_check_job(job, site, &error))
+    if (job->hive_table && !check_hive_table(job, site, &error))
         add_problem(job, "hive-table", &error, problems);
 }

@@ -13,10 +13,8 @@ static void append_plain(GString *name, gunichar character)
         g_string_append_printf(name, "u%04x", character);
 }
 
-static char *clean_name(const char *source_name, size_t position, NameRule rule)
+char *name_clean(const char *source_name, NameRule rule)
 {
-    if (!*source_name)
-        return g_strdup_printf("column_%zu", position + 1);
     g_autofree char *text = g_utf8_make_valid(source_name, -1);
     if (rule == NAMES_AS_SOURCE)
         return g_steal_pointer(&text);
@@ -44,7 +42,7 @@ void column_names_assign(Schema *schema, NameRule rule)
     for (size_t i = 0; i < schema->count; i++) {
         Field *field = &schema->fields[i];
         g_free(field->name);
-        field->name = clean_name(field->source_name, i, rule);
+        field->name = *field->source_name ? name_clean(field->source_name, rule) : g_strdup_printf("column_%zu", i + 1);
         settled[i] = g_ascii_strcasecmp(field->name, field->source_name) == 0 && claim(taken, field->name);
     }
     for (size_t i = 0; i < schema->count; i++) {

@@ -7,6 +7,8 @@ typedef enum {
     NAMES_PLAIN_LOWER /* What Hive reads back from every format. */
 } NameRule;
 
+char *name_clean(const char *source_name, NameRule rule);
+
 /* Gives each field a name that obeys `rule` and that no other has, whatever the case. A name that needs no change
  * keeps it; of the rest, a later one gets "_2", "_3" and so on. */
 void column_names_assign(Schema *schema, NameRule rule);

@@ -2,6 +2,7 @@
 
 #include "agent/database/selection.h"
 #include "agent/run/column_names.h"
+#include "agent/run/column_types.h"
 #include "agent/run/layout.h"
 #include "agent/run/password.h"
 
@@ -36,6 +37,7 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
 {
     g_autoptr(Destination) self = g_new0(Destination, 1);
     self->job = job;
+    self->report = report;
     if (job->hive_table && !(self->hive = open_hive(job, site, cancel, error)))
         return NULL;
     self->location = find_folder(job, site, self->hive, error);
@@ -71,29 +73,29 @@ static void report_commit(Report *report, const Record *record)
         report->bytes += ((const StagedFile *)record->files->pdata[i])->length;
 }
 
-static bool declare_and_settle(Destination *self, Report *report, GError **error)
+static bool declare_and_settle(Destination *self, GError **error)
 {
     if (self->hive) {
         if (!hive_target_declare(self->hive, error))
             return false;
-        report->hive_table = g_strdup(self->job->hive_table);
+        self->report->hive_table = g_strdup(self->job->hive_table);
     }
     return publisher_settle(self->publisher, error);
 }
 
-bool destination_resume(Destination *self, Report *report, GError **error)
+bool destination_resume(Destination *self, GError **error)
 {
     const Record *head = self->state->head;
-    report_commit(report, head);
-    report_note(report, "finished an earlier run that stopped after its commit; the source was not read again");
+    report_commit(self->report, head);
+    report_note(self->report, "finished an earlier run that stopped after its commit; the source was not read again");
     return (!self->hive || hive_target_prepare(self->hive, self->location, head->schema, &head->layout, error)) &&
-           declare_and_settle(self, report, error);
+           declare_and_settle(self, error);
 }
 
-bool destination_begin(Destination *self, Report *report, GError **error)
+bool destination_begin(Destination *self, GError **error)
 {
     if (self->job->append && own_run_is_unsettled(self))
-        report_note(report,
+        report_note(self->report,
                     "an earlier run stopped after it had appended %" G_GUINT64_FORMAT
                     " rows; they stay, and this run appends its own",
                     self->state->head->rows);
@@ -102,7 +104,8 @@ bool destination_begin(Destination *self, Report *report, GError **error)
 
 bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)
 {
-    if (!layout_choose(self->job, self->hive, self->state, out_layout, error))
+    if (!layout_choose(self->job, self->hive, self->state, out_layout, error) ||
+        !column_types_apply(self->job, out_layout->format, schema, error))
         return false;
     const NameRule format_rule = format_get(out_layout->format)->needs_plain_names ? NAMES_PLAIN : NAMES_AS_SOURCE;
     column_names_assign(schema, self->hive ? NAMES_PLAIN_LOWER : format_rule);
@@ -117,7 +120,7 @@ bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, 
     return !self->hive || hive_target_prepare(self->hive, self->location, schema, out_layout, error);
 }
 
-bool destination_publish(Destination *self, Record *record, Report *report, GError **error)
+bool destination_publish(Destination *self, Record *record, GError **error)
 {
     /* Sqoop writes a file even for an empty range, but frequent appends would pile those up. */
     for (unsigned i = record->files->len; i-- > 0;) {
@@ -126,10 +129,15 @@ bool destination_publish(Destination *self, Record *record, Report *report, GErr
         if (self->job->append && file->rows == 0)
             g_ptr_array_remove_index(record->files, i);
     }
+    if (record->rows < self->job->min_rows)
+        return fail(error, ERROR_FATAL,
+                    "the source gave %" G_GUINT64_FORMAT " rows, and min-rows asks for %u; nothing was published\n"
+                    "hint: check the source, or lower min-rows",
+                    record->rows, self->job->min_rows);
     if (!publisher_commit(self->publisher, record, error))
         return false;
-    report_commit(report, record);
-    if (publisher_finish(self->publisher, error) && declare_and_settle(self, report, error))
+    report_commit(self->report, record);
+    if (publisher_finish(self->publisher, error) && declare_and_settle(self, error))
         return true;
     g_prefix_error(error, "the rows are committed, and the next run will finish the rest: ");
     return false;
@@ -137,6 +145,9 @@ bool destination_publish(Destination *self, Record *record, Report *report, GErr
 
 void destination_free(Destination *self)
 {
+    const GPtrArray *warnings = self->publisher ? publisher_warnings(self->publisher) : NULL;
+    for (unsigned i = 0; warnings && i < warnings->len; i++)
+        report_note(self->report, "%s", (const char *)warnings->pdata[i]);
     g_clear_pointer(&self->hive, hive_target_free);
     g_clear_pointer(&self->publisher, publisher_free);
     g_clear_pointer(&self->location, location_free);

@@ -6,6 +6,7 @@
 /* Where an import lands: a locked folder, and perhaps a Hive table on it. */
 typedef struct {
     const Job *job;
+    Report *report;
     Location *location;
     Publisher *publisher;
     const TargetState *state;
@@ -18,16 +19,16 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
 /* Whether the job can run only once, and an earlier run of it stopped after its commit. */
 bool destination_awaits_resume(const Destination *self);
 /* Does what that run still owed, and reports its rows. */
-bool destination_resume(Destination *self, Report *report, GError **error);
+bool destination_resume(Destination *self, GError **error);
 
 /* Refuses a folder that the job may not write, before the source is touched. */
-bool destination_begin(Destination *self, Report *report, GError **error);
+bool destination_begin(Destination *self, GError **error);
 
 /* Picks the layout, names the columns of `schema` for it, and refuses what the folder or Hive could not take. */
 bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error);
 
 /* Commits the record's staged files, moves them into view and declares the table. */
-bool destination_publish(Destination *self, Record *record, Report *report, GError **error);
+bool destination_publish(Destination *self, Record *record, GError **error);
 
 void destination_free(Destination *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_free)

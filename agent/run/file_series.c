@@ -5,6 +5,7 @@
 typedef struct {
     Writer base;
     const Task *task;
+    WriterOptions options;
     Publisher *publisher;
     Cancel *cancel;
     GPtrArray *files;
@@ -19,7 +20,7 @@ static bool open_file(FileSeries *self, GError **error)
     g_ptr_array_add(self->files, self->file);
     Sink *sink = publisher_stage(self->publisher, task->index, self->file, self->cancel, error);
     if (sink)
-        self->writer = format_get(task->output.layout.format)->open_writer(sink, task->schema, &task->output, error);
+        self->writer = format_get(self->options.layout.format)->open_writer(sink, task->schema, &self->options, error);
     return self->writer != NULL;
 }
 
@@ -53,11 +54,16 @@ static void series_destroy(Writer *writer)
     g_free(self);
 }
 
-Writer *file_series_new(const Task *task, Publisher *publisher, Cancel *cancel, GPtrArray *files)
+Writer *file_series_new(const Task *task, const WriterOptions *options, Publisher *publisher, Cancel *cancel,
+                        GPtrArray *files)
 {
     static const WriterDriver driver = {.write = series_write, .commit = series_commit, .destroy = series_destroy};
     FileSeries *self = g_new(FileSeries, 1);
-    *self =
-        (FileSeries){.base.driver = &driver, .task = task, .publisher = publisher, .cancel = cancel, .files = files};
+    *self = (FileSeries){.base.driver = &driver,
+                         .task = task,
+                         .options = *options,
+                         .publisher = publisher,
+                         .cancel = cancel,
+                         .files = files};
     return &self->base;
 }

@@ -1,7 +1,5 @@
 #pragma once
-#include "agent/job/site.h"
-#include "agent/net/cancel.h"
-#include "agent/run/report.h"
+#include "agent/run/schedule.h"
 
-/* Runs a checked job from the database to HDFS and Hive. `cancel` stops it only up to its commit. */
-Report *import_run(const Job *job, const Site *site, Cancel *cancel);
+/* A JobAction: copies one table or query to HDFS and Hive. `cancel` stops it only up to its commit. */
+bool import_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error);

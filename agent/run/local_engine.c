@@ -7,7 +7,7 @@
 typedef struct {
     const Task *task;
     Snapshot *snapshot;
-    Publisher *publisher;
+    Consumer *consumer;
     Cancel *cancel;
     GThread *thread;
     TaskResult result;
@@ -20,7 +20,7 @@ static bool attempt(Worker *self, GError **error)
     Connection *connection = snapshot_borrow(self->snapshot, error);
     if (!connection)
         return false;
-    const bool done = task_run(self->task, connection, self->publisher, self->cancel, &self->result, error);
+    const bool done = task_run(self->task, connection, self->consumer, self->cancel, &self->result, error);
     snapshot_return(self->snapshot, connection, self->result.connection_is_idle);
     return done;
 }
@@ -53,6 +53,17 @@ static void *work(void *data)
     return NULL;
 }
 
+static void count_nulled(const Worker *worker, Report *report)
+{
+    const Schema *schema = worker->task->schema;
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->fields[i].name;
+        const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(report->nulled, name)) + worker->result.nulled[i];
+        if (count > 0)
+            g_hash_table_insert(report->nulled, g_strdup(name), GSIZE_TO_POINTER(count));
+    }
+}
+
 static void keep_most_telling(GError **kept, GError *error)
 {
     if (!*kept || error_is(*kept, ERROR_CANCELLED)) {
@@ -63,12 +74,12 @@ static void keep_most_telling(GError **kept, GError *error)
     }
 }
 
-bool local_engine_run(const Task *tasks, size_t count, Snapshot *snapshot, Publisher *publisher, Cancel *cancel,
-                      GPtrArray *files, Report *report, GError **error)
+bool local_engine_run(const Task *tasks, size_t count, Snapshot *snapshot, Consumer *consumer, Cancel *cancel,
+                      GPtrArray *products, Report *report, GError **error)
 {
     g_autofree Worker *workers = g_new(Worker, count);
     for (size_t i = 0; i < count; i++) {
-        workers[i] = (Worker){.task = &tasks[i], .snapshot = snapshot, .publisher = publisher, .cancel = cancel};
+        workers[i] = (Worker){.task = &tasks[i], .snapshot = snapshot, .consumer = consumer, .cancel = cancel};
         workers[i].thread = g_thread_new("mapper", work, &workers[i]);
     }
 
@@ -78,10 +89,12 @@ bool local_engine_run(const Task *tasks, size_t count, Snapshot *snapshot, Publi
         if (worker->error) {
             keep_most_telling(&failure, worker->error);
         } else {
-            g_ptr_array_extend_and_steal(files, worker->result.files);
+            g_ptr_array_extend_and_steal(products, worker->result.products);
+            count_nulled(worker, report);
             if (worker->first_failure)
                 report_note(report, "mapper %u was retried: %s", worker->task->index, worker->first_failure->message);
         }
+        g_free(worker->result.nulled);
         g_clear_error(&worker->first_failure);
     }
     if (failure)

@@ -4,6 +4,7 @@ Report *report_new(const char *job)
 {
     Report *self = g_new0(Report, 1);
     self->job = g_strdup(job);
+    self->nulled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->notes = g_ptr_array_new_with_free_func(g_free);
     return self;
 }
@@ -23,6 +24,7 @@ void report_free(Report *self)
     g_free(self->job);
     g_free(self->target);
     g_free(self->hive_table);
+    g_hash_table_unref(self->nulled);
     g_ptr_array_unref(self->notes);
     g_clear_error(&self->error);
     g_free(self);

@@ -1,6 +1,5 @@
 #include "agent/run/task.h"
 
-#include "agent/run/file_series.h"
 #include "formats/value/print.h"
 
 static char *describe_row(const Task *task, const Batch *batch, size_t row)
@@ -16,9 +15,11 @@ static char *describe_row(const Task *task, const Batch *batch, size_t row)
     return g_string_free(text, false);
 }
 
-static bool refuse_rejects(const Task *task, const Batch *batch, GError **error)
+static bool settle_rejects(const Task *task, const Batch *batch, size_t *nulled, GError **error)
 {
-    if (batch->rejects->len == 0)
+    for (unsigned i = 0; i < batch->rejects->len; i++)
+        nulled[g_array_index(batch->rejects, Reject, i).column]++;
+    if (batch->rejects->len == 0 || task->set_null)
         return true;
     const Reject *reject = &g_array_index(batch->rejects, Reject, 0);
     const Field *field = &task->schema->fields[reject->column];
@@ -26,36 +27,40 @@ static bool refuse_rejects(const Task *task, const Batch *batch, GError **error)
     g_autofree char *type = type_to_string(field->type);
     return fail(error, ERROR_FATAL,
                 "column '%s'%s: '%s' cannot be kept as %s\n"
-                "hint: correct the value, leave the row out with 'where', or cast the column in a 'query'",
-                field->source_name, row, reject->value, type);
+                "hint: correct it, keep it with 'column-types: {%s: %s}', or drop it with 'unrepresentable: set-null'",
+                field->source_name, row, reject->value, type, field->source_name,
+                field->type.id == TYPE_STRING ? "binary" : "string");
 }
 
-static bool copy_range(const Task *task, Reader *reader, Batch *batch, Writer *writer, Cancel *cancel, GError **error)
+static bool copy_range(const Task *task, Reader *reader, Batch *batch, Writer *writer, size_t *nulled, Cancel *cancel,
+                       GError **error)
 {
     while (cancel_check(cancel, error) && reader_read(reader, batch, error)) {
         if (batch->row_count == 0)
             return true;
-        if (!refuse_rejects(task, batch, error) || !writer_write(writer, batch, error))
+        if (!settle_rejects(task, batch, nulled, error) || !writer_write(writer, batch, error))
             return false;
     }
     return false;
 }
 
-bool task_run(const Task *self, Connection *connection, Publisher *publisher, Cancel *cancel, TaskResult *out_result,
+bool task_run(const Task *self, Connection *connection, Consumer *consumer, Cancel *cancel, TaskResult *out_result,
               GError **error)
 {
     *out_result = (TaskResult){0};
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)staged_file_free);
-    g_autoptr(Writer) writer = file_series_new(self, publisher, cancel, files);
+    g_autoptr(GPtrArray) products = g_ptr_array_new_with_free_func(consumer->free_product);
+    g_autofree size_t *nulled = g_new0(size_t, self->schema->count);
+    g_autoptr(Writer) writer = consumer->open(consumer, self, cancel, products);
     g_autoptr(Batch) batch = batch_new(self->schema);
     for (const char *const *select = self->selects; *select; select++) {
         g_autoptr(Reader) reader = connection_read(connection, *select, self->schema, error);
-        if (!reader || !copy_range(self, reader, batch, writer, cancel, error))
+        if (!reader || !copy_range(self, reader, batch, writer, nulled, cancel, error))
             return false;
     }
     out_result->connection_is_idle = true;
     if (!writer_commit(writer, error))
         return false;
-    out_result->files = g_steal_pointer(&files);
+    out_result->products = g_steal_pointer(&products);
+    out_result->nulled = g_steal_pointer(&nulled);
     return true;
 }

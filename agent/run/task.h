@@ -1,21 +1,35 @@
 #pragma once
 #include "agent/database/connection.h"
-#include "agent/run/publish/publisher.h"
+#include "agent/net/cancel.h"
 
 /* One mapper's work, and the unit of retry: ranges in, files out. Plain data, all of it borrowed. */
 typedef struct {
     unsigned index;
+    unsigned count;                 /* Of tasks in all. */
     const char *const *selects;     /* One per range, ending with NULL. */
     const char *const *key_columns; /* Name a row in messages; ends with NULL. */
     Schema *schema;
-    WriterOptions output;
+    bool set_null; /* Count a value that does not fit its type, rather than fail. */
 } Task;
 
+/* Where the rows of a read go: into staged files, or into checksums. The first member of its own struct. */
+typedef struct Consumer Consumer;
+struct Consumer {
+    /* Before each try at the whole read. May change the names and types of the fields. */
+    bool (*prepare)(Consumer *self, Schema *schema, GError **error);
+    /* For one try at a task, from its thread. The writer appends what it makes to `products`, which are freed unless
+     * the try succeeds. */
+    Writer *(*open)(Consumer *self, const Task *task, Cancel *cancel, GPtrArray *products);
+    GDestroyNotify free_product;
+};
+
+/* After a failure both arrays are NULL. */
 typedef struct {
-    GPtrArray *files;        /* Of StagedFile. */
+    GPtrArray *products;
+    size_t *nulled;          /* For each column. */
     bool connection_is_idle; /* No read was left half done, so the connection can serve again. */
 } TaskResult;
 
-/* Reads the ranges on a borrowed connection into staged files. After a failure `out_result` has no files. */
-bool task_run(const Task *self, Connection *connection, Publisher *publisher, Cancel *cancel, TaskResult *out_result,
+/* Reads the ranges on a borrowed connection. */
+bool task_run(const Task *self, Connection *connection, Consumer *consumer, Cancel *cancel, TaskResult *out_result,
               GError **error);

@@ -50,7 +50,7 @@ static Rows *list_tables(Connection *connection, const char *schema, GError **er
 {
     g_autofree char *literal = quote_string(connection->dialect, schema ? schema : "main");
     return query_printf(connection, error,
-                        "SELECT schema, name FROM pragma_table_list"
+                        "SELECT schema, name, type IN ('table', 'virtual') FROM pragma_table_list"
                         " WHERE schema = %s COLLATE NOCASE AND name NOT GLOB 'sqlite_*' ORDER BY name",
                         literal);
 }
@@ -114,6 +114,7 @@ const Dialect sqlite_dialect = {
     .session_settings = (const char *const[]){NULL},
     .syntax = {.bracket_names = true},
     .is_null = "IS NULL",
+    .has_limit = true,
     .append_identifier = append_identifier,
     .append_string = standard_append_string,
     .spell = spell,

@@ -89,7 +89,8 @@ static Table *find_table(Connection *connection, const char *schema, const char 
 static Rows *list_tables(Connection *connection, const char *schema, GError **error)
 {
     g_autofree char *literal = schema ? quote_string(connection->dialect, schema) : g_strdup("TABLE_SCHEMA");
-    g_autofree char *sql = g_strdup_printf("SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES"
+    g_autofree char *sql = g_strdup_printf("SELECT TABLE_SCHEMA, TABLE_NAME, CASE WHEN TABLE_TYPE = 'BASE TABLE'"
+                                           " THEN 1 ELSE 0 END FROM INFORMATION_SCHEMA.TABLES"
                                            " WHERE LOWER(TABLE_SCHEMA) = LOWER(%s) ORDER BY 2",
                                            literal);
     return ask_catalogue(connection, sql, error);

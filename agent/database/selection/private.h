@@ -43,3 +43,8 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error);
 
 /* Drops an error that only says that some SQL is not valid. Any other goes to `error`, and gives false. */
 bool forgive_refusal(GError **cause, GError **error);
+
+static inline bool picks_columns(const Job *job)
+{
+    return job->columns_count > 0 || job->exclude_columns_count > 0;
+}

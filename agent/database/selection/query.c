@@ -42,7 +42,7 @@ static void adopt(Selection *self, Select *select)
 /* The range goes inside; what `wrapped` had of `columns` and `where` stays around it. */
 static void adopt_inner(Selection *self, const Resolver *resolver, Select *inner, const Select *wrapped)
 {
-    if (resolver->job->columns_count > 0 || resolver->where)
+    if (picks_columns(resolver->job) || resolver->where)
         self->outer = (Select){.list = g_strdup(wrapped->list), .filter = g_strdup(wrapped->filter)};
     adopt(self, inner);
 }
@@ -111,7 +111,7 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error)
 {
     self->is_query = true;
     self->verbatim = tokens_text(resolver->query, 0, resolver->query->count);
-    const bool is_narrowed = resolver->job->columns_count > 0 || resolver->where;
+    const bool is_narrowed = picks_columns(resolver->job) || resolver->where;
     g_autoptr(Schema) schema = connection_describe(resolver->connection, self->verbatim, error);
     if (!schema)
         return false;

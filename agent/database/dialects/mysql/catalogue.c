@@ -45,10 +45,10 @@ Table *mysql_find_table(Connection *connection, const char *schema, const char *
 Rows *mysql_list_all_tables(Connection *connection, const char *schema, GError **error)
 {
     g_autofree char *schema_sql = schema_expression(schema);
+    g_autofree char *condition =
+        g_strdup_printf(schema ? "LOWER(table_schema) = LOWER(%s)" : "table_schema = %s", schema_sql);
     return query_printf(connection, error,
-                        schema ? "SELECT table_schema, table_name FROM information_schema.tables"
-                                 " WHERE LOWER(table_schema) = LOWER(%s) ORDER BY 2"
-                               : "SELECT table_schema, table_name FROM information_schema.tables"
-                                 " WHERE table_schema = %s ORDER BY 2",
-                        schema_sql);
+                        "SELECT table_schema, table_name, table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')"
+                        " FROM information_schema.tables WHERE %s ORDER BY 2",
+                        condition);
 }

@@ -71,7 +71,8 @@ Rows *postgres_list_tables(Connection *connection, const char *schema, GError **
                                      ? g_strdup_printf("lower(n.nspname) = lower(%s)", literal)
                                      : g_strdup("pg_catalog.pg_table_is_visible(c.oid) AND n.nspname <> 'pg_catalog'");
     return query_printf(connection, error,
-                        "SELECT n.nspname, c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n"
+                        "SELECT n.nspname, c.relname, (c.relkind IN ('r', 'p') AND NOT c.relispartition)::int"
+                        " FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n"
                         " ON n.oid = c.relnamespace WHERE c.relkind IN " READABLE_KINDS " AND %s ORDER BY 2",
                         condition);
 }

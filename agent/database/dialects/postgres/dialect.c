@@ -1,11 +1,15 @@
 #include "agent/database/dialects/postgres/parts.h"
 
-/* One round trip, which passes over the settings that an older server lacks. */
+/* One round trip, which passes over the settings that an older server lacks. The last ends a query
+ * once we have gone. */
 static const char *const session_settings[] = {
     "SELECT pg_catalog.count(pg_catalog.set_config(name, value, false)) FROM (VALUES"
     " ('TimeZone', 'UTC'), ('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),"
     " ('bytea_output', 'hex'), ('standard_conforming_strings', 'on'), ('synchronize_seqscans', 'off'),"
-    " ('jit', 'off'), ('cursor_tuple_fraction', '1'), ('idle_in_transaction_session_timeout', '0')"
+    " ('jit', 'off'), ('cursor_tuple_fraction', '1'), ('idle_in_transaction_session_timeout', '0'),"
+    " ('client_encoding', CASE pg_catalog.getdatabaseencoding() WHEN 'SQL_ASCII' THEN pg_catalog.pg_client_encoding()"
+    " ELSE 'UTF8' END),"
+    " ('client_connection_check_interval', CASE WHEN pg_catalog.version() ~ 'linux' THEN '1000' ELSE '0' END)"
     ") AS setting (name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL",
     NULL,
 };
@@ -24,6 +28,7 @@ const Dialect postgres_dialect = {
     .syntax = {.nested_comments = true, .postgres_strings = true, .folds_to_lower = true},
     /* IS NULL also holds for a record of NULLs, which has a place in the order. */
     .is_null = "IS NOT DISTINCT FROM NULL",
+    .has_limit = true,
     .append_identifier = standard_append_identifier,
     .append_string = standard_append_string,
     .spell = spell,

@@ -1,0 +1,8 @@
+#pragma once
+#include "agent/cli/command.h"
+#include "agent/run/schedule.h"
+
+typedef void (*ReportPrinter)(const Report *report, bool json);
+
+/* Loads the job files, does `action` for each job and prints its report. Sums them up in the exit status. */
+ExitStatus run_jobs(const Arguments *arguments, JobAction action, const void *options, ReportPrinter print);

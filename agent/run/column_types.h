@@ -1,0 +1,5 @@
+#pragma once
+#include "agent/job/job.h"
+
+/* Sets the type of each field by the job's `column-types`. */
+bool column_types_apply(const Job *job, FormatId format, Schema *schema, GError **error);

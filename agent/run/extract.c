@@ -1,0 +1,123 @@
+#include "agent/run/extract.h"
+
+#include "agent/net/backoff.h"
+#include "agent/run/local_engine.h"
+#include "agent/run/split/split.h"
+
+#define READ_TRIES 3
+
+/* One try at the whole read. */
+typedef struct {
+    const Job *job;
+    Pool *pool;
+    Consumer *consumer;
+    Report *report;
+    Cancel *cancel;
+    Selection *selection;
+    Snapshot *snapshot;
+    Schema *schema;
+    GPtrArray *shares; /* Each task's SELECTs. */
+    bool connected;
+} Read;
+
+static void read_clear(Read *self)
+{
+    g_clear_pointer(&self->shares, g_ptr_array_unref);
+    g_clear_pointer(&self->schema, schema_unref);
+    g_clear_pointer(&self->snapshot, snapshot_close);
+    g_clear_pointer(&self->selection, selection_free);
+    g_clear_pointer(&self->cancel, cancel_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Read, read_clear)
+
+static bool open_snapshot(Read *self, GError **error)
+{
+    Connection *first = pool_take(self->pool, POOL_WAIT, self->cancel, error);
+    if (!first)
+        return false;
+    self->connected = true;
+    self->selection = selection_resolve(self->job, first, error);
+    if (self->selection)
+        self->snapshot = snapshot_open(first, self->pool, self->selection, self->job->mappers, self->cancel, error);
+    else
+        pool_give(self->pool, first, false);
+    return self->snapshot != NULL;
+}
+
+static bool plan(Read *self, GError **error)
+{
+    Connection *connection = snapshot_borrow(self->snapshot, error);
+    if (!connection)
+        return false;
+    g_autofree char *select = selection_sql(self->selection);
+    self->schema = connection_describe(connection, select, error);
+    if (self->schema && self->consumer->prepare(self->consumer, self->schema, error)) {
+        const SplitRequest request = {self->job, self->selection, self->schema, snapshot_kind(self->snapshot)};
+        self->shares = split_selection(&request, connection, self->report->notes, error);
+    }
+    snapshot_return(self->snapshot, connection, self->shares != NULL);
+    return self->shares != NULL;
+}
+
+static void report_read(const Read *self)
+{
+    const bool is_one_statement = self->shares->len == 1 && g_strv_length(self->shares->pdata[0]) == 1;
+    const bool shared = is_one_statement || snapshot_kind(self->snapshot) == SNAPSHOT_SHARED;
+    self->report->snapshot = shared ? "shared" : "per-connection";
+    for (size_t i = 0; i < self->schema->count; i++) {
+        const Field *field = &self->schema->fields[i];
+        const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(self->report->nulled, field->name));
+        g_autofree char *type = count > 0 ? type_to_string(field->type) : NULL;
+        if (count > 0)
+            report_note(self->report, "column '%s': %zu value%s did not fit %s, and became NULL", field->source_name,
+                        count, count == 1 ? "" : "s", type);
+    }
+}
+
+static GPtrArray *run_tasks(const Read *self, GError **error)
+{
+    const unsigned count = self->shares->len;
+    g_autofree Task *tasks = g_new(Task, count);
+    for (unsigned i = 0; i < count; i++)
+        tasks[i] = (Task){
+            .index = i,
+            .count = count,
+            .selects = self->shares->pdata[i],
+            .key_columns = selection_primary_key(self->selection),
+            .schema = self->schema,
+            .set_null = self->job->unrepresentable == UNREPRESENTABLE_SET_NULL,
+        };
+    g_autoptr(GPtrArray) products = g_ptr_array_new_with_free_func(self->consumer->free_product);
+    if (!local_engine_run(tasks, count, self->snapshot, self->consumer, self->cancel, products, self->report, error)) {
+        g_hash_table_remove_all(self->report->nulled);
+        if (self->job->table)
+            g_prefix_error(error, "table '%s': ", self->job->table);
+        return NULL;
+    }
+    report_read(self);
+    return g_steal_pointer(&products);
+}
+
+GPtrArray *extract(const Job *job, Pool *pool, Consumer *consumer, Cancel *cancel, Report *report, GError **error)
+{
+    Backoff backoff = {.max_tries = READ_TRIES, .cancel = cancel};
+    g_autoptr(GError) cause = NULL;
+    do {
+        g_auto(Read) read = {job, pool, consumer, report, .cancel = cancel_new(cancel)};
+        g_autoptr(GPtrArray) products =
+            open_snapshot(&read, &cause) && plan(&read, &cause) ? run_tasks(&read, &cause) : NULL;
+        /* An interrupted connection fails in words of its own, which would hide the real reason. */
+        if (!error_is(cause, ERROR_CANCELLED) && !cancel_check(cancel, error))
+            return NULL;
+        if (products) {
+            if (backoff.failed_tries > 0)
+                report_note(report, "the read lost its connections, and started again from a new snapshot");
+            return g_steal_pointer(&products);
+        }
+        /* A server that was never reached is not restarting, and tasks with a snapshot have had their tries. */
+        const bool never_reached = !read.connected && backoff.failed_tries == 0;
+        if (never_reached || (read.shares && !snapshot_is_lost(read.snapshot)))
+            backoff.max_tries = 0;
+    } while (backoff_retry(&backoff, &cause, error));
+    return NULL;
+}

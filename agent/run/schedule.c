@@ -1,0 +1,151 @@
+#include "agent/run/schedule.h"
+
+#include "agent/database/selection.h"
+#include "agent/net/deadline.h"
+#include "agent/run/table_jobs.h"
+
+typedef struct {
+    const Job *job;
+    Report *report;
+    GPtrArray *followers; /* Of Step: those that wait for this one. */
+    unsigned blockers;
+    bool is_done;
+} Step;
+
+typedef struct {
+    const Schedule *schedule;
+    RunContext context;
+    GPtrArray *steps;
+    GHashTable *last_claims; /* From what only one step may have at a time, to the last step that wants it. */
+    GPtrArray *table_jobs;
+    GThreadPool *threads;
+    GMutex mutex;
+    GCond step_done;
+} Runner;
+
+static void step_free(void *data)
+{
+    Step *self = data;
+    report_free(self->report);
+    g_ptr_array_unref(self->followers);
+    g_free(self);
+}
+
+/* Takes `claim`. */
+static void queue_for(Runner *self, Step *step, char *claim)
+{
+    Step *ahead = g_hash_table_lookup(self->last_claims, claim);
+    if (ahead) {
+        g_ptr_array_add(ahead->followers, step);
+        step->blockers++;
+    }
+    g_hash_table_replace(self->last_claims, claim, step);
+}
+
+static Step *add_step(Runner *self, const Job *job)
+{
+    Step *step = g_new(Step, 1);
+    *step = (Step){.job = job, .report = report_new(job->name), .followers = g_ptr_array_new()};
+    g_ptr_array_add(self->steps, step);
+    return step;
+}
+
+static Step *add_job(Runner *self, const Job *job)
+{
+    Step *step = add_step(self, job);
+    if (job->hive_table)
+        queue_for(self, step, g_ascii_strdown(job->hive_table, -1));
+    if (job->target_dir || job->warehouse_dir) {
+        g_autofree char *table = job->target_dir ? NULL : selection_table_name(job);
+        g_autofree char *folder =
+            g_build_path("/", job->target_dir ? job->target_dir : job->warehouse_dir, table, NULL);
+        queue_for(self, step, g_canonicalize_filename(folder, "/."));
+    }
+    return step;
+}
+
+static void add_tables(Runner *self, const Job *job)
+{
+    GError *error = NULL;
+    g_autoptr(Deadline) deadline = deadline_new(self->schedule->cancel, job->timeout_seconds);
+    Pool *pool = sources_get(self->context.sources, job->source, &error);
+    GPtrArray *table_jobs = pool ? table_jobs_list(job, pool, deadline_cancel(deadline), &error) : NULL;
+    if (!table_jobs) {
+        Step *step = add_step(self, job);
+        step->report->error = error;
+        step->is_done = true;
+        return;
+    }
+    g_ptr_array_add(self->table_jobs, table_jobs);
+    for (unsigned i = 0; i < table_jobs->len; i++) {
+        const TableJob *one = table_jobs->pdata[i];
+        Step *step = add_job(self, &one->job);
+        if (one->is_large) /* Each uses all the job's mappers and memory. */
+            queue_for(self, step, g_strdup_printf("%p", (const void *)job));
+    }
+}
+
+static void run_step(void *data, void *runner)
+{
+    Runner *self = runner;
+    Step *step = data;
+    const int64_t start = g_get_monotonic_time();
+    Deadline *deadline = deadline_new(self->schedule->cancel, step->job->timeout_seconds);
+    Report *report = step->report;
+    if (cancel_check(deadline_cancel(deadline), &report->error))
+        self->schedule->action(step->job, &self->context, deadline_cancel(deadline), report, &report->error);
+    deadline_free(deadline);
+    report->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    for (unsigned i = 0; i < step->followers->len; i++) {
+        Step *follower = step->followers->pdata[i];
+        if (--follower->blockers == 0)
+            g_thread_pool_push(self->threads, follower, NULL);
+    }
+    step->is_done = true;
+    g_cond_signal(&self->step_done);
+}
+
+static void run_steps(Runner *self)
+{
+    self->threads = g_thread_pool_new(run_step, self, (int)MIN(self->schedule->parallel, self->steps->len), true, NULL);
+    g_mutex_lock(&self->mutex);
+    for (unsigned i = 0; i < self->steps->len; i++) {
+        Step *step = self->steps->pdata[i];
+        if (step->blockers == 0 && !step->is_done)
+            g_thread_pool_push(self->threads, step, NULL);
+    }
+    for (unsigned i = 0; i < self->steps->len; i++) {
+        const Step *step = self->steps->pdata[i];
+        while (!step->is_done)
+            g_cond_wait(&self->step_done, &self->mutex);
+        g_mutex_unlock(&self->mutex);
+        self->schedule->deliver(step->report, self->schedule->data);
+        g_mutex_lock(&self->mutex);
+    }
+    g_mutex_unlock(&self->mutex);
+    g_thread_pool_free(self->threads, false, true);
+}
+
+void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
+{
+    g_autoptr(Sources) sources = sources_new(site);
+    g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(step_free);
+    g_autoptr(GHashTable) last_claims = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) table_jobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    Runner runner = {self, {site, sources, self->options}, steps, last_claims, .table_jobs = table_jobs};
+    g_mutex_init(&runner.mutex);
+    g_cond_init(&runner.step_done);
+    for (unsigned i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (job->tables_count > 0)
+            add_tables(&runner, job);
+        else
+            add_job(&runner, job);
+    }
+    if (steps->len > 0)
+        run_steps(&runner);
+    g_cond_clear(&runner.step_done);
+    g_mutex_clear(&runner.mutex);
+}

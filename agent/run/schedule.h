@@ -1,0 +1,27 @@
+#pragma once
+#include "agent/run/report.h"
+#include "agent/run/sources.h"
+
+/* What the jobs of one command share. */
+typedef struct {
+    const Site *site;
+    Sources *sources;
+    const void *options; /* The action's own. */
+} RunContext;
+
+/* Does a command's work for one table or query, from any thread. `cancel` also fires at the job's `timeout`. */
+typedef bool (*JobAction)(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error);
+
+typedef struct {
+    JobAction action;
+    const void *options;
+    unsigned parallel; /* The most actions at once. */
+    Cancel *cancel;
+    /* Gets each report in the order of the jobs, one at a time. */
+    void (*deliver)(const Report *report, void *data);
+    void *data;
+} Schedule;
+
+/* Runs the action for each job, or for each table of a `tables` job, side by side. Those that name the same folder or
+ * Hive table take turns in order, as do the large tables of a job. */
+void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site);

@@ -1,0 +1,14 @@
+#pragma once
+#include "agent/database/pool.h"
+
+/* The job of one table of a `tables` job. It borrows most of its settings from that one. */
+typedef struct {
+    Job job;
+    bool is_large;
+} TableJob;
+
+/* Returns a TableJob for each table. A small table gets one mapper. */
+GPtrArray *table_jobs_list(const Job *job, Pool *pool, Cancel *cancel, GError **error);
+
+/* `pattern` with the table's name, as Hive allows it, for each "*". */
+char *table_job_hive_table(const char *pattern, const char *table_name);
