@@ -28,7 +28,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
-foreach(module glib-2.0 jansson libzstd liblz4 snappy libisal libxxhash avro-c yaml-0.1 libcyaml libcurl odbc odbcinst libpq libmariadb)
+foreach(module glib-2.0 jansson libzstd liblz4 snappy libisal libxxhash avro-c yaml-0.1 libcyaml libcurl odbc odbcinst libpq libssl libcrypto
+               libmariadb)
     pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -45,7 +46,8 @@ add_folder(formats PkgConfig::glib-2.0 PkgConfig::jansson PkgConfig::libzstd Pkg
 add_folder(agent/net formats PkgConfig::libcurl)
 add_folder(agent/job formats net PkgConfig::yaml-0.1 PkgConfig::libcyaml)
 add_folder(agent/storage job net)
-add_folder(agent/database job net PkgConfig::odbc PkgConfig::odbcinst PkgConfig::libpq PkgConfig::libmariadb)
+add_folder(agent/database job net PkgConfig::odbc PkgConfig::odbcinst PkgConfig::libpq PkgConfig::libssl
+           PkgConfig::libcrypto PkgConfig::libmariadb)
 add_folder(agent/hive job net)
 add_folder(agent/run database storage hive)
 

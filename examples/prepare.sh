@@ -18,7 +18,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libyaml-dev libcyaml-dev libjansson-dev \
-        unixodbc-dev libpq-dev libmariadb-dev libcurl4-openssl-dev libavro-dev libzstd-dev libsnappy-dev libisal-dev \
+        unixodbc-dev libpq-dev libssl-dev libmariadb-dev libcurl4-openssl-dev libavro-dev libzstd-dev libsnappy-dev libisal-dev \
         libbz2-dev liblz4-dev libxxhash-dev libsqliteodbc sqlite3
 }
 

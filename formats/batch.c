@@ -37,9 +37,12 @@ Batch *batch_new(Schema *schema)
 
 void batch_reset(Batch *self)
 {
-    size_t held = 0;
-    for (size_t i = 0; i < self->schema->count; i++)
+    size_t used = 0, held = 0;
+    for (size_t i = 0; i < self->schema->count; i++) {
+        used += self->columns[i].bytes.size;
         held += self->columns[i].bytes.capacity;
+    }
+    const bool gives_back = used > LARGE_BYTES || held > 2 * LARGE_BYTES;
 
     for (size_t i = 0; i < self->schema->count; i++) {
         Column *column = &self->columns[i];
@@ -47,7 +50,7 @@ void batch_reset(Batch *self)
             memset(column->validity, 0xff, self->row_capacity / 8);
         column->null_count = 0;
         column->bytes.size = 0;
-        if (held > 4 * BATCH_BYTES && column->stored == STORED_BYTES) {
+        if (gives_back && column->stored == STORED_BYTES) {
             buffer_release(&column->bytes);
             buffer_grow(&column->bytes, 0);
         }

@@ -5,6 +5,9 @@
 /* A reader ends a batch once it has taken in this much, so a batch holds at most that and one more row. */
 #define BATCH_BYTES ((size_t)1 << 20)
 
+/* A row, or a buffer, above this is unusually large: its memory goes back once it is written. */
+#define LARGE_BYTES (2 * BATCH_BYTES)
+
 /* Rows are filled in order, and each is either set or marked NULL. A NULL's slot holds zero, or no bytes. */
 typedef struct {
     Type type;

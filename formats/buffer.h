@@ -17,6 +17,9 @@ void buffer_grow(Buffer *self, size_t extra);
 void buffer_release(Buffer *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buffer, buffer_release)
 
+/* Gives the whole pages among these bytes back to the system. They stay addressable, but their content is lost. */
+void discard_pages(void *data, size_t size);
+
 /* Returns room for `extra` bytes at the end. Write there, then call buffer_end_at. */
 static inline char *buffer_reserve(Buffer *self, size_t extra)
 {

@@ -1,5 +1,7 @@
 #include "agent/database/wire.h"
 
+#include "agent/database/large_rows.h"
+
 bool wire_fail_malformed(GError **error)
 {
     return fail(error, ERROR_FATAL, "the server sent a malformed row");
@@ -35,6 +37,7 @@ bool wire_reader_read(Reader *reader, Batch *batch, GError **error)
 {
     WireReader *self = (WireReader *)reader;
     Window *window = &self->window;
+    large_row_is_gone();
     for (size_t taken = 0; !self->ended && batch->row_count < batch->row_capacity && taken < BATCH_BYTES;) {
         window->count = 0;
         window->bytes.size = 0;
@@ -43,7 +46,7 @@ bool wire_reader_read(Reader *reader, Batch *batch, GError **error)
             return false;
         taken += window->bytes.size;
         /* Before the writer makes its own copies of a large value. */
-        if (window->bytes.capacity > 4 * BATCH_BYTES)
+        if (window->bytes.capacity > LARGE_BYTES)
             buffer_release(&window->bytes);
     }
     for (size_t i = 0; i < batch->schema->count; i++) {
@@ -57,4 +60,5 @@ void wire_reader_clear(WireReader *self)
 {
     g_free(self->columns);
     buffer_release(&self->window.bytes);
+    large_rows_unwatch();
 }

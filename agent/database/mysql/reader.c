@@ -1,11 +1,10 @@
 /* Streams a SELECT as a prepared statement, whose rows are binary: text would round a FLOAT to six digits. The rows are
  * taken as packets, since binding would cost a call and a copy for each value. */
+#include "agent/database/large_rows.h"
 #include "agent/database/mysql/decode.h"
+#include "agent/database/mysql/packets.h"
 #include "agent/database/mysql/session.h"
 #include "agent/database/socket.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define ROW_MARK 0x00
 #define END_MARK 0xfe
@@ -36,14 +35,6 @@ static void end_result(StatementReader *self)
     self->in_progress = false;
 }
 
-/* The library's buffer never shrinks, but the pages of a large packet that has been copied can go back. */
-static void discard_pages(unsigned char *packet, size_t size)
-{
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t skipped = page - (uintptr_t)packet % page;
-    (void)madvise(packet + skipped, (size - skipped) / page * page, MADV_DONTNEED);
-}
-
 static bool receive(WireReader *wire, GError **error)
 {
     StatementReader *self = (StatementReader *)wire;
@@ -69,8 +60,10 @@ static bool receive(WireReader *wire, GError **error)
             return wire_fail_malformed(error);
         buffer_append(&window->bytes, packet, size);
         window_end_row(window, window->bytes.size - size, self->header_size);
-        if (G_UNLIKELY(size > 4 * BATCH_BYTES))
-            discard_pages(packet, size);
+        if (G_UNLIKELY(size > LARGE_BYTES)) {
+            large_row_arrives(size);
+            my_packets_discard();
+        }
     }
     self->received += window->bytes.size;
     return true;
@@ -85,6 +78,7 @@ static void destroy(Reader *reader)
         end_result(self);
     }
     g_clear_pointer(&self->statement, mysql_stmt_close);
+    my_packets_discard();
     wire_reader_clear(&self->wire);
     g_free(self);
 }
@@ -145,5 +139,6 @@ Reader *my_read(Connection *connection, const char *select, Schema *schema, GErr
         .header_size = my_row_header_size(schema->count),
     };
     g_autoptr(Reader) reader = &self->wire.reader;
+    large_rows_watch();
     return start(self, select, schema, error) ? g_steal_pointer(&reader) : NULL;
 }

@@ -25,16 +25,21 @@ ErrorCode postgres_error_class(const char *sqlstate)
     return ERROR_FATAL;
 }
 
+bool postgres_fail(const PostgresSession *self, const char *sqlstate, const char *message, const char *hint,
+                   GError **error)
+{
+    return fail(error, postgres_error_class(sqlstate), "%s: %s%s%s", self->label, message, hint ? "\nhint: " : "",
+                hint ? hint : "");
+}
+
 bool postgres_check(PostgresSession *self, const PGresult *result, ExecStatusType expected, GError **error)
 {
     if (result && PQresultStatus(result) == expected)
         return true;
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-    if (sqlstate) {
-        const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
-        return fail(error, postgres_error_class(sqlstate), "%s: %s%s%s", self->label,
-                    PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), hint ? "\nhint: " : "", hint ? hint : "");
-    }
+    if (sqlstate)
+        return postgres_fail(self, sqlstate, PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
+                             PQresultErrorField(result, PG_DIAG_MESSAGE_HINT), error);
     const char *message = PQerrorMessage(self->handle);
     const int first_line = (int)strcspn(message, "\n");
     if (PQstatus(self->handle) == CONNECTION_BAD)

@@ -1,8 +1,8 @@
 /* Streams a SELECT by binary COPY, in which each message is one row. */
+#include "agent/database/large_rows.h"
+#include "agent/database/postgres/copy.h"
 #include "agent/database/postgres/decode.h"
-#include "agent/database/postgres/session.h"
 #include "agent/database/postgres/types.h"
-#include "agent/database/socket.h"
 
 /* The signature, no flags and no extension. */
 static const char copy_header[19] = "PGCOPY\n\377\r\n";
@@ -10,87 +10,31 @@ static const char copy_header[19] = "PGCOPY\n\377\r\n";
 #define FIELD_COUNT_BYTES 2
 #define TRAILER UINT16_MAX
 
-/* libpq doubles its buffer of 16 kB whenever it is asked to read while that is full. */
-#define BUFFER_DOUBLINGS 4
-
 typedef struct {
     WireReader wire;
-    PostgresSession *session;
+    CopyStream stream;
     size_t field_count;
-    size_t received; /* Bytes so far. */
+    bool saw_header;
     bool saw_trailer;
 } CopyReader;
-
-static bool await_more(CopyReader *self, GError **error)
-{
-    PostgresSession *session = self->session;
-    int reads = 1;
-    if (self->received < BULK_AFTER_BYTES) {
-        socket_await_any(session->socket);
-    } else {
-        socket_await_bulk(session->socket);
-        reads += session->buffer_is_grown ? 0 : BUFFER_DOUBLINGS;
-        session->buffer_is_grown = true;
-    }
-    while (reads-- > 0) {
-        if (!PQconsumeInput(session->handle))
-            return postgres_check(session, NULL, PGRES_COPY_OUT, error);
-    }
-    return true;
-}
-
-/* The server has stopped sending rows: only its verdict says whether those were all. */
-static bool finish(CopyReader *self, GError **error)
-{
-    g_autoptr(PGresult) verdict = PQgetResult(self->session->handle);
-    const bool succeeded = postgres_check(self->session, verdict, PGRES_COMMAND_OK, error);
-    if (PQresultStatus(verdict) != PGRES_COPY_OUT)
-        PQclear(PQgetResult(self->session->handle));
-    self->wire.ended = succeeded && self->saw_trailer;
-    return succeeded && (self->saw_trailer || wire_fail_malformed(error));
-}
-
-/* Copies up to `room` bytes of one message. Returns their count, 0 at a clean end, or -1. PQgetlineAsync is the one
- * call that does not allocate each row. */
-static int take(CopyReader *self, char *out, size_t room, GError **error)
-{
-    int size;
-    while ((size = PQgetlineAsync(self->session->handle, out, (int)MIN(room, INT_MAX))) == 0) {
-        if (!await_more(self, error))
-            return -1;
-    }
-    if (size < 0)
-        return finish(self, error) ? 0 : -1;
-    self->received += (size_t)size;
-    return size;
-}
-
-/* Only needed for a row that filled all the room it was given, where libpq does not say whether more follows. */
-static bool row_is_whole(const char *row, size_t size)
-{
-    size_t at = FIELD_COUNT_BYTES;
-    for (size_t left = load_big_16(row); left > 0; left--) {
-        if (at + sizeof(uint32_t) > size)
-            return false;
-        const uint32_t field_size = load_big_32(row + at);
-        at += sizeof field_size + (field_size == UINT32_MAX ? 0 : field_size);
-    }
-    return at <= size;
-}
 
 static bool receive(WireReader *wire, GError **error)
 {
     CopyReader *self = (CopyReader *)wire;
     Buffer *bytes = &wire->window.bytes;
     while (window_has_room(&wire->window)) {
-        const size_t start = bytes->size;
-        for (size_t room = WINDOW_BYTES;; room = bytes->size - start) {
-            const int size = take(self, buffer_reserve(bytes, room), room, error);
-            if (size <= 0)
-                return size == 0;
-            bytes->size += (size_t)size;
-            if (G_LIKELY((size_t)size < room) || row_is_whole(bytes->data + start, bytes->size - start))
-                break;
+        size_t start = bytes->size;
+        if (!copy_stream_take(&self->stream, bytes, error))
+            return false;
+        if (G_UNLIKELY(!self->stream.in_progress)) {
+            wire->ended = self->saw_trailer;
+            return self->saw_trailer || wire_fail_malformed(error);
+        }
+        if (G_UNLIKELY(!self->saw_header)) { /* It shares the first message with a row or the trailer. */
+            if (bytes->size < sizeof copy_header || memcmp(bytes->data, copy_header, sizeof copy_header) != 0)
+                return wire_fail_malformed(error);
+            self->saw_header = true;
+            start = sizeof copy_header;
         }
         const size_t field_count = bytes->size - start < FIELD_COUNT_BYTES ? 0 : load_big_16(bytes->data + start);
         if (G_LIKELY(field_count == self->field_count))
@@ -106,9 +50,7 @@ static bool receive(WireReader *wire, GError **error)
 static void destroy(Reader *reader)
 {
     CopyReader *self = (CopyReader *)reader;
-    /* Otherwise libpq would read all the rest before the next statement. */
-    if (PQtransactionStatus(self->session->handle) == PQTRANS_ACTIVE)
-        connection_interrupt(&self->session->connection);
+    copy_stream_clear(&self->stream);
     wire_reader_clear(&self->wire);
     g_free(self);
 }
@@ -160,29 +102,20 @@ static bool check_unchanged(PostgresSession *session, const char *select, const 
     return same || wire_fail_changed(error);
 }
 
-static bool start_copy(CopyReader *self, const char *sql, GError **error)
-{
-    g_autoptr(PGresult) started = PQexecParams(self->session->handle, sql, 0, NULL, NULL, NULL, NULL, 0);
-    if (!postgres_check(self->session, started, PGRES_COPY_OUT, error))
-        return false;
-    char header[sizeof copy_header];
-    const int size = take(self, header, sizeof header, error);
-    return size >= 0 &&
-           ((size == sizeof header && memcmp(header, copy_header, sizeof header) == 0) || wire_fail_malformed(error));
-}
-
 Reader *postgres_read(Connection *connection, const char *select, Schema *schema, GError **error)
 {
     static const ReaderDriver driver = {wire_reader_read, destroy};
+    PostgresSession *session = (PostgresSession *)connection;
     CopyReader *self = g_new(CopyReader, 1);
     *self = (CopyReader){
         .wire = {.reader = {&driver}, .receive = receive, .columns = g_new0(WireColumn, schema->count)},
-        .session = (PostgresSession *)connection,
         .field_count = schema->count,
     };
     g_autoptr(Reader) reader = &self->wire.reader;
     g_autofree char *sql = plan_copy(select, schema, self->wire.columns);
-    if (!check_unchanged(self->session, select, schema, error) || !start_copy(self, sql, error))
+    large_rows_watch();
+    /* Preparing the SELECT also proves that it is one whole statement. */
+    if (!check_unchanged(session, select, schema, error) || !copy_stream_start(&self->stream, session, sql, error))
         return NULL;
     return g_steal_pointer(&reader);
 }

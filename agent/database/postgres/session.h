@@ -11,7 +11,6 @@ typedef struct {
     PGconn *handle;
     int socket; /* From socket_hold. */
     char *label;
-    bool buffer_is_grown;
 } PostgresSession;
 
 /* connect.c */
@@ -19,6 +18,9 @@ PGconn *postgres_connect(const Address *address, GError **error);
 
 /* errors.c */
 ErrorCode postgres_error_class(const char *sqlstate);
+/* Reports the server's error. `hint` may be NULL. */
+bool postgres_fail(const PostgresSession *self, const char *sqlstate, const char *message, const char *hint,
+                   GError **error);
 /* Fails unless `result`, which may be NULL, has the status `expected`. */
 bool postgres_check(PostgresSession *self, const PGresult *result, ExecStatusType expected, GError **error);
 
