@@ -47,7 +47,7 @@ add_folder(agent/net formats PkgConfig::libcurl)
 add_folder(agent/job formats net PkgConfig::yaml-0.1 PkgConfig::libcyaml)
 add_folder(agent/storage job net)
 add_folder(agent/database job net PkgConfig::odbc PkgConfig::odbcinst PkgConfig::libpq PkgConfig::libssl
-           PkgConfig::libcrypto PkgConfig::libmariadb)
+           PkgConfig::libcrypto PkgConfig::libmariadb ${CMAKE_DL_LIBS})
 add_folder(agent/hive job net)
 add_folder(agent/run database storage hive)
 

@@ -45,11 +45,14 @@ typedef struct {
     const char *library;  /* Part of the driver's file name. */
     bool speaks_utf8;     /* In the narrow functions and SQL_C_CHAR. Otherwise text travels as UTF-16. */
     bool cancels_by_idle; /* SQLCancel frees a statement under its thread, but on an idle one stops the connection. */
+    bool keeps_large_rows; /* Their memory goes back only when the statement is freed. */
     OdbcGetData get_data;
 
     /* Turns on streaming, and turns off whatever changes values. */
     void (*configure)(Attributes *attributes);
     bool (*holds_whole_result)(const OdbcSession *session, const Attributes *attributes);
+    /* Gives back the buffer that rows arrived in, once the driver has no more use for it. */
+    void (*discard_input)(void);
     /* Improves on `code`, the class that the standard's SQLSTATEs give. */
     ErrorCode (*classify)(const OdbcDiagnostic *diagnostic, ErrorCode code);
     /* Rewrites any statement that the driver's own scanner would misread. */
@@ -61,8 +64,7 @@ typedef struct {
     bool (*refine_types)(OdbcSession *session, const char *select, const OdbcColumn *columns, Schema *schema,
                          GError **error);
     /* Wraps a SELECT so that the driver passes its values on exactly. Columns are best renamed by position, since two
-     * may share a name. A driver that holds whole blocks may add a last column, which is NULL except in rows of
-     * padding; the reader drops those. */
+     * may share a name. It may add the columns and rows of filler that pieces.h describes. */
     char *(*exact_select)(const char *select, const Schema *schema);
     void (*refine_binding)(const Field *field, const OdbcColumn *column, OdbcBinding *binding);
 } OdbcProfile;

@@ -1,6 +1,8 @@
 #include "agent/database/odbc/reader.h"
 
+#include "agent/database/large_rows.h"
 #include "agent/database/odbc/columns.h"
+#include "agent/database/odbc/pieces.h"
 #include "agent/database/odbc/diagnostics.h"
 #include "formats/value/print.h"
 
@@ -19,6 +21,7 @@ typedef struct {
 
 typedef struct {
     Reader base;
+    const OdbcProfile *profile;
     OdbcStatement *statement;
     Slot *slots;
     size_t slot_count;
@@ -32,9 +35,7 @@ typedef struct {
     bool ended;
     size_t batch_bytes;
 
-    bool is_padded; /* See exact_select. */
-    SQLINTEGER padding[ODBC_MAX_BLOCK_ROWS];
-    SQLLEN padding_lengths[ODBC_MAX_BLOCK_ROWS];
+    OdbcFiller *filler; /* NULL if the result has none. */
 
     Buffer whole;
     Buffer utf8;
@@ -124,7 +125,9 @@ static bool get_value(OdbcReader *self, Batch *batch, size_t index, size_t expec
     } else {
         store(self, batch, index, target->data, target->size);
     }
-    if (self->whole.capacity > BLOCK_BYTES) {
+    if (self->batch_bytes > LARGE_BYTES)
+        large_row_arrives(self->batch_bytes);
+    if (self->whole.capacity > LARGE_BYTES) {
         buffer_release(&self->whole);
         buffer_release(&self->utf8);
     }
@@ -153,9 +156,14 @@ static bool recover_cut_value(OdbcReader *self, Batch *batch, size_t column, GEr
 static bool take_row(OdbcReader *self, Batch *batch, GError **error)
 {
     const size_t row = self->next_row;
+    const bool has_pieces = self->filler && self->filler->joined.size > 0;
     for (size_t i = 0; i < self->slot_count; i++) {
         const Slot *slot = &self->slots[i];
-        if (G_UNLIKELY(slot->stride == 0)) {
+        size_t size = 0;
+        const char *joined = G_UNLIKELY(has_pieces) ? odbc_filler_take(self->filler, i, &size) : NULL;
+        if (joined) {
+            store(self, batch, i, joined, size);
+        } else if (G_UNLIKELY(slot->stride == 0)) {
             if (!get_value(self, batch, i, 0, error))
                 return false;
         } else if (G_LIKELY((size_t)slot->lengths[row] <= slot->room)) {
@@ -167,21 +175,24 @@ static bool take_row(OdbcReader *self, Batch *batch, GError **error)
         }
     }
     batch->row_count++;
-    return true;
+    return !has_pieces || odbc_filler_end_row(self->filler, error);
 }
 
 static bool odbc_reader_read(Reader *reader, Batch *batch, GError **error)
 {
     OdbcReader *self = (OdbcReader *)reader;
+    const OdbcSession *session = self->statement->session;
+    if (!session->profile->keeps_large_rows && !session->base.holds_whole_result)
+        large_row_is_gone();
     for (self->batch_bytes = 0; batch->row_count < batch->row_capacity && self->batch_bytes < BATCH_BYTES;) {
         if (self->next_row == self->block_rows && !self->ended && !fetch_block(self, error))
             return false;
         if (self->ended)
             break;
-        const bool is_padding = self->is_padded && self->padding_lengths[self->next_row] != SQL_NULL_DATA;
-        if (!is_padding && !take_row(self, batch, error))
+        const bool is_filler = odbc_row_is_filler(self->filler, self->next_row);
+        if (!(is_filler ? odbc_filler_add(self->filler, self->next_row, error) : take_row(self, batch, error)))
             return false;
-        self->cut_unaccounted &= !is_padding; /* Padding may repeat a value that was cut. */
+        self->cut_unaccounted &= !is_filler; /* Filler may repeat a value that was cut. */
         if (++self->next_row == self->block_rows && self->cut_unaccounted)
             return fail_cut(self, "some column", error);
     }
@@ -192,9 +203,17 @@ static bool odbc_reader_read(Reader *reader, Batch *batch, GError **error)
     return true;
 }
 
+static void discard_input(const OdbcReader *self)
+{
+    if (self->profile->discard_input)
+        self->profile->discard_input();
+}
+
 static void odbc_reader_free(OdbcReader *self)
 {
     g_clear_pointer(&self->statement, odbc_statement_free);
+    discard_input(self);
+    g_clear_pointer(&self->filler, odbc_filler_free);
     for (size_t i = 0; i < self->slot_count; i++) {
         g_free(self->slots[i].values);
         g_free(self->slots[i].lengths);
@@ -203,6 +222,7 @@ static void odbc_reader_free(OdbcReader *self)
     buffer_release(&self->whole);
     buffer_release(&self->utf8);
     g_free(self);
+    large_rows_unwatch();
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OdbcReader, odbc_reader_free)
 
@@ -211,7 +231,7 @@ static void odbc_reader_destroy(Reader *reader)
     odbc_reader_free((OdbcReader *)reader);
 }
 
-static void plan_slots(OdbcReader *self, const Schema *schema, const GArray *columns)
+static void plan_slots(OdbcReader *self, const Schema *schema, const GArray *columns, bool has_filler)
 {
     const OdbcSession *session = self->statement->session;
     const OdbcGetData get_data = session->profile->get_data;
@@ -231,9 +251,13 @@ static void plan_slots(OdbcReader *self, const Schema *schema, const GArray *col
         slot->room = slot->stride - odbc_terminator_size(slot->binding.c_type);
         row_bytes += slot->stride + sizeof(SQLLEN);
     }
+    if (has_filler)
+        row_bytes = MAX(row_bytes, odbc_piece_bytes(schema));
     const bool row_by_row = has_long && get_data != GET_DATA_BLOCK;
-    self->block_capacity = row_by_row ? 1 : CLAMP(BLOCK_BYTES / (row_bytes + 1), 1, ODBC_MAX_BLOCK_ROWS);
+    self->block_capacity = row_by_row ? 1 : CLAMP(BLOCK_BYTES / MAX(row_bytes, 1), 1, ODBC_MAX_BLOCK_ROWS);
     self->can_get_bound = get_data == GET_DATA_BLOCK || (get_data == GET_DATA_BOUND && self->block_capacity == 1);
+    if (has_filler)
+        self->filler = odbc_filler_new(schema, self->block_capacity);
 }
 
 static bool bind_slots(OdbcReader *self, GError **error)
@@ -248,11 +272,7 @@ static bool bind_slots(OdbcReader *self, GError **error)
         if (!odbc_statement_check(self->statement, result, error))
             return false;
     }
-    return !self->is_padded ||
-           odbc_statement_check(self->statement,
-                                SQLBindCol(handle, (SQLUSMALLINT)(self->slot_count + 1), SQL_C_SLONG, self->padding,
-                                           sizeof *self->padding, self->padding_lengths),
-                                error);
+    return !self->filler || odbc_filler_bind(self->filler, self->statement, self->slot_count, error);
 }
 
 static bool set_attribute(OdbcReader *self, SQLINTEGER attribute, SQLPOINTER value, GError **error)
@@ -273,18 +293,22 @@ Reader *odbc_reader_open(OdbcSession *session, const char *select, Schema *schem
     static const ReaderDriver driver = {odbc_reader_read, odbc_reader_destroy};
     g_autoptr(OdbcReader) self = g_new0(OdbcReader, 1);
     self->base.driver = &driver;
+    self->profile = session->profile;
+    large_rows_watch();
 
     g_autofree char *exact = session->profile->exact_select ? session->profile->exact_select(select, schema) : NULL;
     self->statement = odbc_statement_start(session, exact ? exact : select, ODBC_STREAM, error);
     g_autoptr(GArray) columns = self->statement ? odbc_describe_columns(self->statement, error) : NULL;
     if (!columns)
         return NULL;
-    self->is_padded = exact && columns->len > schema->count;
-    if (columns->len != schema->count + self->is_padded) {
+    if (session->base.holds_whole_result)
+        discard_input(self);
+    const bool has_filler = exact && columns->len == schema->count + ODBC_FILLER_COLUMNS;
+    if (columns->len != schema->count && !has_filler) {
         g_set_error(error, AGENT_ERROR, ERROR_FATAL, "%s: the columns changed during the run\nhint: run the job again",
                     session->label);
         return NULL;
     }
-    plan_slots(self, schema, columns);
+    plan_slots(self, schema, columns, has_filler);
     return set_up_blocks(self, error) && bind_slots(self, error) ? (Reader *)g_steal_pointer(&self) : NULL;
 }

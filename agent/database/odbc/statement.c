@@ -1,5 +1,6 @@
 #include "agent/database/odbc/statement.h"
 
+#include "agent/database/large_rows.h"
 #include "agent/database/odbc/diagnostics.h"
 
 #define FIRST_PIECE_BYTES 512
@@ -68,6 +69,8 @@ bool odbc_statement_get_value(OdbcStatement *self, size_t column, SQLSMALLINT c_
     SQLLEN promised = SQL_NO_TOTAL;
     *out_is_null = false;
     for (size_t room = MAX(expected, FIRST_PIECE_BYTES); out->size - start + room <= MAX_VALUE_BYTES;) {
+        if (out->size + room > LARGE_BYTES)
+            large_row_arrives(out->size + room);
         SQLLEN left = 0;
         const SQLRETURN result = SQLGetData(self->handle, (SQLUSMALLINT)(column + 1), c_type,
                                             buffer_reserve(out, room + terminator), (SQLLEN)(room + terminator), &left);

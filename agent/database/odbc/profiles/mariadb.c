@@ -1,4 +1,5 @@
 /* MariaDB Connector/ODBC, as of 3.1.15. */
+#include "agent/database/mysql/packets.h"
 #include "agent/database/mysql/session.h"
 #include "agent/database/mysql/types.h"
 #include "agent/database/odbc/columns.h"
@@ -86,9 +87,11 @@ const OdbcProfile odbc_mariadb_profile = {
     .library = "maodbc",
     .speaks_utf8 = true,
     .cancels_by_idle = true,
+    .keeps_large_rows = true,
     .get_data = GET_DATA_BOUND, /* It claims blocks, but SQLSetPos loses the cursor's place. */
     .configure = configure,
     .holds_whole_result = holds_whole_result,
+    .discard_input = my_packets_discard,
     .classify = classify,
     .refine_types = refine_types,
     .refine_binding = refine_binding,

@@ -1,5 +1,6 @@
 /* psqlODBC, as of 13.02. */
 #include "agent/database/odbc/columns.h"
+#include "agent/database/odbc/profiles/postgres_pieces.h"
 #include "agent/database/postgres/session.h"
 #include "agent/database/postgres/types.h"
 
@@ -7,7 +8,6 @@
 #define ATTRIBUTE_USE_DECLARE_FETCH 65539
 
 #define UNKNOWN_OID 0
-#define BYTES_PER_PADDING 4096
 
 static void configure(Attributes *attributes)
 {
@@ -147,31 +147,19 @@ static const char *exact_cast(const Field *field)
     }
 }
 
-/* The driver holds a whole block, however long its values are. So a long row is followed by a row of padding for each
- * few kilobytes, which leaves room in a block for a few megabytes and one more row. */
 static char *exact_select(const char *select, const Schema *schema)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) values = g_string_new(NULL);
-    g_autoptr(GString) sizes = g_string_new(NULL);
     for (size_t i = 0; i < schema->count; i++) {
-        const int oid = schema->fields[i].source_code;
         g_string_append_printf(names, ",c%zu", i);
-        if (oid == POSTGRES_TEXT || oid == POSTGRES_BYTEA || oid == UNKNOWN_OID) {
-            g_string_append_printf(values, ",CASE WHEN padding = 0 THEN c%zu END", i);
-            g_string_append_printf(sizes, " + coalesce(pg_catalog.octet_length(c%zu%s), 0)", i,
-                                   oid == POSTGRES_BYTEA ? "" : "::text");
-        } else {
+        if (postgres_odbc_is_long(&schema->fields[i]))
+            postgres_odbc_append_long(values, &schema->fields[i], i);
+        else
             g_string_append_printf(values, ",c%zu%s", i, exact_cast(&schema->fields[i]));
-        }
     }
     g_autofree char *rows = g_strdup_printf("(%s\n) agent_rows (%s)", select, names->str + 1);
-    if (sizes->len == 0)
-        return g_strdup_printf("SELECT %s FROM %s", values->str + 1, rows);
-    /* Without OFFSET, the server would compute a value again for each row of its padding. */
-    return g_strdup_printf("SELECT %s, nullif(padding, 0) FROM (SELECT *, pg_catalog.generate_series(0, "
-                           "least((0::int8%s) / %d, %d)) AS padding FROM (SELECT * FROM %s OFFSET 0) once) padded",
-                           values->str + 1, sizes->str, BYTES_PER_PADDING, ODBC_MAX_BLOCK_ROWS, rows);
+    return postgres_odbc_select(values->str + 1, rows, schema);
 }
 
 /* The server's text has every digit of a float, and the driver would only parse it less well. */

@@ -1,6 +1,7 @@
 /* Christian Werner's driver for SQLite 3, as of 0.9998. */
 #include "agent/database/odbc/columns.h"
 #include "agent/database/odbc/diagnostics.h"
+#include "agent/database/odbc/profiles/sqlite_memory.h"
 #include "agent/database/odbc/profiles/sqlite_values.h"
 
 #include <errno.h>
@@ -57,6 +58,7 @@ Attributes *odbc_sqlite_attributes(const char *path, GError **error)
 
 static void configure(Attributes *attributes)
 {
+    sqlite_watch_allocations();
     attributes_set_default(attributes, "StepAPI", "1");
     attributes_set_default(attributes, "Timeout", "5000");
     attributes_set_default(attributes, "NoCreat", "1");
@@ -180,6 +182,7 @@ const OdbcProfile odbc_sqlite_profile = {
     .library = "sqlite3odbc",
     .speaks_utf8 = true,
     .cancels_by_idle = true,
+    .keeps_large_rows = true,
     .get_data = GET_DATA_BOUND,
     .configure = configure,
     .holds_whole_result = holds_whole_result,
