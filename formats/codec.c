@@ -16,7 +16,8 @@
 
 struct Compressor {
     Codec codec;
-    bool in_stream; /* Some input has been taken, and not yet the last. */
+    bool in_stream;    /* Some input has been taken, and not yet the last. */
+    size_t block_size; /* Of a block that comes in several calls; otherwise zero. */
     ZSTD_CCtx *zstd;
     struct isal_zstream *deflate;
     uint8_t *deflate_memory;
@@ -32,14 +33,33 @@ static bool copy(G_GNUC_UNUSED Compressor *self, const char *data, size_t size, 
     return true;
 }
 
-/* Raw Snappy has no streams: each call makes a block. */
-static bool compress_snappy(G_GNUC_UNUSED Compressor *self, const char *data, size_t size, G_GNUC_UNUSED bool last,
-                            Buffer *out)
+/* A raw Snappy block is its size as a varint, then elements that refer only backwards. So the elements of several
+ * blocks join into one. */
+static void join_snappy(const Compressor *self, Buffer *out, size_t start)
+{
+    char size[10], *size_end = size;
+    for (size_t rest = self->in_stream ? 0 : self->block_size; rest > 0; rest >>= 7)
+        *size_end++ = (char)((rest & 0x7f) | (rest >= 0x80 ? 0x80 : 0));
+    const size_t new_length = (size_t)(size_end - size);
+    buffer_reserve(out, new_length);
+    char *block = out->data + start;
+    size_t old_length = 1;
+    while (block[old_length - 1] & 0x80)
+        old_length++;
+    memmove(block + new_length, block + old_length, out->size - start - old_length);
+    memcpy(block, size, new_length);
+    out->size = out->size - old_length + new_length;
+}
+
+static bool compress_snappy(Compressor *self, const char *data, size_t size, G_GNUC_UNUSED bool last, Buffer *out)
 {
     size_t room = snappy_max_compressed_length(size);
-    if (size > UINT32_MAX || snappy_compress(data, size, buffer_reserve(out, room), &room) != SNAPPY_OK)
+    if (MAX(size, self->block_size) > UINT32_MAX ||
+        snappy_compress(data, size, buffer_reserve(out, room), &room) != SNAPPY_OK)
         return false;
     out->size += room;
+    if (self->block_size > 0)
+        join_snappy(self, out, out->size - room);
     return true;
 }
 
@@ -52,6 +72,8 @@ static bool compress_zstd(Compressor *self, const char *data, size_t size, bool 
         ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
         ZSTD_CCtx_setParameter(self->zstd, ZSTD_c_checksumFlag, 1);
     }
+    if (self->block_size > 0 && !self->in_stream)
+        ZSTD_CCtx_setPledgedSrcSize(self->zstd, self->block_size);
     ZSTD_inBuffer input = {data, size, 0};
     size_t unwritten;
     do {
@@ -165,6 +187,21 @@ static bool compressor_feed(Compressor *self, const char *data, size_t size, boo
 bool compressor_append(Compressor *self, const void *data, size_t size, Buffer *out, GError **error)
 {
     return compressor_feed(self, data, size, true, out, error);
+}
+
+bool compressor_drain(Compressor *self, Buffer *block, Buffer *out, GError **error)
+{
+    if (block->size <= LARGE_BYTES)
+        return compressor_append(self, block->data, block->size, out, error);
+    self->block_size = block->size;
+    for (size_t done = 0; done < block->size; done += BATCH_BYTES) {
+        const size_t size = MIN(block->size - done, BATCH_BYTES);
+        if (!compressor_feed(self, block->data + done, size, done + size == block->size, out, error))
+            return false;
+        discard_pages(block->data + done, size);
+    }
+    self->block_size = 0;
+    return true;
 }
 
 void compressor_free(Compressor *self)

@@ -24,6 +24,8 @@ typedef struct Compressor Compressor;
 Compressor *compressor_new(Codec codec);
 /* Appends the compressed block to `out`. */
 bool compressor_append(Compressor *self, const void *data, size_t size, Buffer *out, GError **error);
+/* The same, but the content of a large `block` is lost: its memory goes back as fast as `out` grows. */
+bool compressor_drain(Compressor *self, Buffer *block, Buffer *out, GError **error);
 void compressor_free(Compressor *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compressor, compressor_free)
 

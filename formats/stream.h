@@ -52,6 +52,7 @@ typedef struct {
 } WriterDriver;
 struct Writer {
     const WriterDriver *driver;
+    bool is_full; /* More rows would take it past its memory, so they belong in another file. */
 };
 
 static inline bool sink_write(Sink *self, const void *data, size_t size, GError **error)

@@ -36,7 +36,7 @@ static bool series_write(Writer *writer, const Batch *batch, GError **error)
     if ((!self->writer && !open_file(self, error)) || !writer_write(self->writer, batch, error))
         return false;
     self->file->rows += batch->row_count;
-    return self->file->length < ROLL_OVER_BYTES || close_file(self, error);
+    return (self->file->length < ROLL_OVER_BYTES && !self->writer->is_full) || close_file(self, error);
 }
 
 static bool series_commit(Writer *writer, GError **error)

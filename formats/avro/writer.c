@@ -26,13 +26,13 @@ typedef struct {
 static bool compress_block(AvroWriter *self, GError **error)
 {
     self->compressed.size = 0;
-    if (!compressor_append(self->compressor, self->block.data, self->block.size, &self->compressed, error))
+    const bool has_checksum = self->codec == CODEC_SNAPPY;
+    const uint32_t checksum =
+        has_checksum ? crc32_gzip_refl(0, (const uint8_t *)self->block.data, self->block.size) : 0;
+    if (!compressor_drain(self->compressor, &self->block, &self->compressed, error))
         return false;
-    if (self->codec == CODEC_SNAPPY) {
-        const uint32_t checksum = crc32_gzip_refl(0, (const uint8_t *)self->block.data, self->block.size);
-        const uint32_t big_endian = GUINT32_TO_BE(checksum);
-        buffer_append(&self->compressed, &big_endian, sizeof big_endian);
-    }
+    if (has_checksum)
+        buffer_append(&self->compressed, &(uint32_t){GUINT32_TO_BE(checksum)}, sizeof checksum);
     return true;
 }
 
@@ -51,11 +51,11 @@ static bool flush_block(AvroWriter *self, GError **error)
         !sink_write(self->sink, body->data, body->size, error))
         return false;
 
-    self->block.size = self->block_rows = 0;
-    if (self->block.capacity > 4 * BATCH_BYTES) {
+    if (self->block.size > LARGE_BYTES) {
         buffer_release(&self->block);
         buffer_release(&self->compressed);
     }
+    self->block.size = self->block_rows = 0;
     return true;
 }
 

@@ -7,7 +7,6 @@
 /* From this size glibc always maps a block by itself: only the part in use is resident, it grows without a copy,
  * and freeing it leaves no hole in the heap. */
 #define OWN_MAPPING_BYTES ((size_t)32 << 20)
-#define USUAL_MAX_BODY (2 * BATCH_BYTES)
 /* Sizes are 32-bit, and Snappy can add a sixth. */
 #define MAX_BODY ((size_t)1750 << 20)
 
@@ -20,7 +19,7 @@ typedef struct {
 void page_store_init(PageStore *self, Codec codec, size_t expected_size)
 {
     *self = (PageStore){.compressor = compressor_new(codec), .expected_size = expected_size};
-    page_store_reset(self);
+    page_store_reset(self, 0);
 }
 
 void page_store_release(PageStore *self)
@@ -31,11 +30,14 @@ void page_store_release(PageStore *self)
     buffer_release(&self->header);
 }
 
-void page_store_reset(PageStore *self)
+void page_store_reset(PageStore *self, size_t yielded)
 {
-    const size_t usual_size = self->expected_size + USUAL_MAX_BODY;
+    const size_t usual_size = self->expected_size + LARGE_BYTES;
     if (self->held.size > usual_size)
         buffer_release(&self->held);
+    const size_t kept = self->expected_size - yielded;
+    if (yielded > BATCH_BYTES && self->held.size > kept)
+        discard_pages(self->held.data + kept, self->held.size - kept);
     self->held.size = 0;
     buffer_reserve(&self->held, MAX(usual_size, OWN_MAPPING_BYTES));
 }
@@ -79,7 +81,7 @@ bool page_store_add(PageStore *self, PageList *list, PageType type, Encoding enc
                     "hint: leave the column out, or choose another format",
                     MAX_BODY >> 20);
     const size_t start = self->held.size;
-    if (!compressor_append(self->compressor, self->body.data, self->body.size, &self->held, error))
+    if (!compressor_drain(self->compressor, &self->body, &self->held, error))
         return false;
 
     /* The header's length depends on the compressed size, so the page moves up to make room for it. */
@@ -95,7 +97,7 @@ bool page_store_add(PageStore *self, PageList *list, PageType type, Encoding enc
     link_page(self, list, start);
     list->stored_size += link.size;
     list->uncompressed_size += self->header.size + self->body.size;
-    if (self->body.size > USUAL_MAX_BODY)
+    if (self->body.size > LARGE_BYTES)
         buffer_release(&self->body);
     self->body.size = 0;
     return true;

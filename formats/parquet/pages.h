@@ -28,5 +28,6 @@ bool page_store_add(PageStore *self, PageList *list, PageType type, Encoding enc
                     GError **error);
 bool page_store_send(const PageStore *self, const PageList *list, Sink *sink, GError **error);
 
-/* Drops every page, and gives back the memory of an unusually large one. */
-void page_store_reset(PageStore *self);
+/* Drops every page, and gives back the memory of an unusually large one, and the last `yielded` bytes of the
+ * expected size. */
+void page_store_reset(PageStore *self, size_t yielded);

@@ -2,7 +2,8 @@
 #include "formats/parquet/footer.h"
 
 /* Shares of the writer's memory. What is left covers the pages that one batch adds to a full group. */
-#define ROW_GROUP_PERCENT 68
+#define ROW_GROUP_PERCENT 68 /* With the footer, which grows with each group. */
+#define FOOTER_PERCENT_OF_THAT 30
 #define OPEN_PAGES_PERCENT 8
 #define DICTIONARIES_PERCENT 12
 
@@ -36,6 +37,12 @@ static bool write_chunk(ParquetWriter *self, ChunkWriter *column, GError **error
     return true;
 }
 
+/* What the footer takes from the next group. */
+static size_t footer_share(const ParquetWriter *self)
+{
+    return MIN(self->footer.groups.size, self->workspace.pages.expected_size / 2);
+}
+
 static bool write_row_group(ParquetWriter *self, GError **error)
 {
     if (self->group_rows == 0)
@@ -46,7 +53,8 @@ static bool write_row_group(ParquetWriter *self, GError **error)
             return false;
     }
     footer_end_group(&self->footer);
-    page_store_reset(&self->workspace.pages);
+    page_store_reset(&self->workspace.pages, footer_share(self));
+    self->base.is_full = self->footer.groups.size > self->workspace.pages.expected_size / 100 * FOOTER_PERCENT_OF_THAT;
     self->group_rows = 0;
     return true;
 }
@@ -62,7 +70,8 @@ static bool parquet_write(Writer *base, const Batch *batch, GError **error)
     }
     self->group_rows += batch->row_count;
     const PageStore *pages = &self->workspace.pages;
-    const bool is_full = pages->held.size >= pages->expected_size || self->group_rows >= MAX_GROUP_ROWS;
+    const bool is_full =
+        pages->held.size + footer_share(self) >= pages->expected_size || self->group_rows >= MAX_GROUP_ROWS;
     return !is_full || write_row_group(self, error);
 }
 
@@ -112,7 +121,7 @@ static Writer *parquet_open_writer(Sink *sink, Schema *schema, const WriterOptio
 
     ParquetWriter *self = g_new(ParquetWriter, 1);
     *self = (ParquetWriter){
-        .base = {&driver},
+        .base.driver = &driver,
         .sink = g_steal_pointer(&owned),
         .schema = schema_ref(schema),
         .columns = g_new(ChunkWriter, schema->count),

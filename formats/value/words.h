@@ -21,6 +21,11 @@ static inline uint64_t load_half_word(const char *from)
     return GUINT32_FROM_LE(half);
 }
 
+static inline uint32_t load_big_32(const char *data)
+{
+    return __builtin_bswap32((uint32_t)load_half_word(data));
+}
+
 static inline void store_word(char *to, uint64_t word)
 {
     word = GUINT64_TO_LE(word);

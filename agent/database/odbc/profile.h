@@ -42,9 +42,9 @@ typedef enum {
 
 /* What is particular to one ODBC driver. Every member is optional: zero gives the standard's behaviour. */
 typedef struct {
-    const char *library;  /* Part of the driver's file name. */
-    bool speaks_utf8;     /* In the narrow functions and SQL_C_CHAR. Otherwise text travels as UTF-16. */
-    bool cancels_by_idle; /* SQLCancel frees a statement under its thread, but on an idle one stops the connection. */
+    const char *library;   /* Part of the driver's file name. */
+    bool speaks_utf8;      /* In the narrow functions and SQL_C_CHAR. Otherwise text travels as UTF-16. */
+    bool cancels_by_idle;  /* SQLCancel frees a statement under its thread, but on an idle one stops the connection. */
     bool keeps_large_rows; /* Their memory goes back only when the statement is freed. */
     OdbcGetData get_data;
 

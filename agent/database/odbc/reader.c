@@ -2,8 +2,8 @@
 
 #include "agent/database/large_rows.h"
 #include "agent/database/odbc/columns.h"
-#include "agent/database/odbc/pieces.h"
 #include "agent/database/odbc/diagnostics.h"
+#include "agent/database/odbc/pieces.h"
 #include "formats/value/print.h"
 
 #define BLOCK_BYTES ((size_t)2 << 20)

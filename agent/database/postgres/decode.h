@@ -8,11 +8,6 @@ static inline uint16_t load_big_16(const char *data)
     return (uint16_t)((uint8_t)data[0] << 8 | (uint8_t)data[1]);
 }
 
-static inline uint32_t load_big_32(const char *data)
-{
-    return __builtin_bswap32((uint32_t)load_half_word(data));
-}
-
 static inline int64_t load_big_64(const char *data)
 {
     return (int64_t)__builtin_bswap64(load_word(data));

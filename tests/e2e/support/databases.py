@@ -61,9 +61,9 @@ class MariaDB(Database):
         odbc = f"odbc:Driver=MariaDB Unicode;Server=127.0.0.1;Port={self.port};Database={name}"
         self.odbc_source = {"url": odbc, "username": "root"}
 
-    def connect(self, name=None):
+    def connect(self, name=None, **options):
         return pymysql.connect(
-            host="127.0.0.1", port=self.port, user="root", database=name or self.name, autocommit=True
+            host="127.0.0.1", port=self.port, user="root", database=name or self.name, autocommit=True, **options
         )
 
     @staticmethod

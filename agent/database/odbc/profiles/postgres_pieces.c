@@ -49,16 +49,18 @@ char *postgres_odbc_select(const char *values, const char *rows, const Schema *s
     /* Without each OFFSET, the server would compute a value again wherever it is used. */
     g_autofree char *sized =
         g_strdup_printf("SELECT *, 0::int8%s AS size FROM (SELECT * FROM %s OFFSET 0) once OFFSET 0", sizes->str, rows);
-    g_autofree char *joined = g_strdup_printf(
-        "SELECT *, CASE WHEN size > %d THEN (SELECT pg_catalog.string_agg(pg_catalog.int4send(i) || "
-        "pg_catalog.int4send(pg_catalog.octet_length(bytes)) || bytes, '') FROM (VALUES %s) moved (i, bytes)) END AS joined "
-        "FROM (%s) sized OFFSET 0",
-        LARGE_ROW_BYTES, moved->str + 1, sized);
+    g_autofree char *joined =
+        g_strdup_printf("SELECT *, CASE WHEN size > %d THEN (SELECT pg_catalog.string_agg(pg_catalog.int4send(i) || "
+                        "pg_catalog.int4send(pg_catalog.octet_length(bytes)) || bytes, '') FROM (VALUES %s) moved (i, "
+                        "bytes)) END AS joined "
+                        "FROM (%s) sized OFFSET 0",
+                        LARGE_ROW_BYTES, moved->str + 1, sized);
     const size_t piece = odbc_piece_bytes(schema);
     /* Pieces count up to the row itself, which is 0, and padding counts on from there. */
     g_autofree char *first = g_strdup_printf("(pg_catalog.octet_length(joined) + %zu) / -%zu", piece - 1, piece);
     return g_strdup_printf(
-        "SELECT %s, nullif(filler, 0), CASE WHEN filler < 0 THEN pg_catalog.substr(joined, (filler - %s) * %zu + 1, %zu) "
+        "SELECT %s, nullif(filler, 0), CASE WHEN filler < 0 THEN pg_catalog.substr(joined, (filler - %s) * %zu + 1, "
+        "%zu) "
         "END FROM (SELECT *, pg_catalog.generate_series(coalesce(%s, 0), "
         "CASE WHEN joined IS NULL THEN least(size / %d, %d)::int4 ELSE 0 END) AS filler FROM (%s) large) filled",
         values, first, piece, piece, first, BYTES_PER_PADDING, ODBC_MAX_BLOCK_ROWS, joined);

@@ -38,7 +38,8 @@ static void *install(void *unused G_GNUC_UNUSED)
 {
     void *library = dlopen("libsqlite3.so.0", RTLD_NOW);
     int (*configure)(int option, ...) = library ? dlsym(library, "sqlite3_config") : NULL;
-    /* To keep statistics SQLite allocates under a lock that all threads share, and none may wait while it holds that. */
+    /* To keep statistics SQLite allocates under a lock that all threads share, and none may wait while it holds that.
+     */
     if (configure && configure(CONFIG_MEMSTATUS, 0) == 0 && configure(CONFIG_GETMALLOC, &usual) == 0) {
         Allocator watching = usual;
         watching.allocate = allocate;
