@@ -1,5 +1,6 @@
 /* Rows are written a tile at a time. First each column turns its values into cells, in a loop that knows its type;
  * then one loop, which knows no types, copies the cells out in row order. */
+#include "formats/text/reader.h"
 #include "formats/text/spelling.h"
 #include "formats/value/print.h"
 #include "formats/value/words.h"
@@ -302,4 +303,5 @@ const Format text_format = {
     .codecs = (const Codec[]){CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_BZIP2, CODEC_UNSET},
     .extension = text_extension,
     .open_writer = text_open_writer,
+    .open_reader = text_open_reader,
 };

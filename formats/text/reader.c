@@ -1,0 +1,292 @@
+/* Rows are read a tile at a time: first the records are cut into tokens, then each column parses its own.
+ * A file that comes with its schema is one of ours, so what the writer never does is taken for damage. */
+#include "formats/text/reader.h"
+
+#include "formats/text/tokens.h"
+#include "formats/value/parse.h"
+
+#include <inttypes.h>
+
+#define TILE_TOKENS 1024
+#define MIN_TILE_ROWS 8
+#define MAX_COLUMNS 20000
+#define MAX_RECORD_SIZE ((size_t)2 << 30)
+
+typedef struct {
+    Reader base;
+    Input *input;
+    TextStyle style;
+    Schema *schema;
+    bool is_ours;
+    Scanner scanner;
+    char *window;           /* Where the scanner started, */
+    uint64_t window_offset; /* and where that is in the text. */
+    uint64_t line;          /* On which the next record starts. */
+    /* Blank lines that are rows only if a record follows them. */
+    uint64_t held_blanks;
+    size_t tile_rows;
+    Token *tokens;   /* Row by row. */
+    uint64_t *lines; /* Of each row of the batch. */
+} TextReader;
+
+static size_t bytes_scanned(const TextReader *self)
+{
+    return (size_t)(self->scanner.at - self->window);
+}
+
+static uint64_t position(const TextReader *self)
+{
+    return self->window_offset + bytes_scanned(self);
+}
+
+/* Moves the window to the next record, and makes it `size` bytes or more. */
+static bool move_window(TextReader *self, size_t size, GError **error)
+{
+    input_skip(self->input, bytes_scanned(self));
+    Window window;
+    if (!input_peek(self->input, size, &window, error)) {
+        g_prefix_error(error, "line %" PRIu64 ": ", self->line);
+        return false;
+    }
+    scanner_start(&self->scanner, window);
+    self->window = window.data;
+    self->window_offset = input_offset(self->input);
+    return true;
+}
+
+/* The record is scanned anew each time, so the window grows by a share of its size. */
+static bool widen_window(TextReader *self, GError **error)
+{
+    const size_t size = (size_t)(self->scanner.end - self->scanner.at);
+    if (size >= MAX_RECORD_SIZE)
+        return fail(error, ERROR_FATAL,
+                    "line %" PRIu64 ": the record is longer than 2 GB\n"
+                    "hint: look for a quote that is not closed, and check the line delimiter",
+                    self->line);
+    return move_window(self, MIN(size + size / 4 + 1, MAX_RECORD_SIZE), error);
+}
+
+static bool check_scan(const TextReader *self, Scan scan, GError **error)
+{
+    static const char *const faults[] = {
+        [SCAN_UNENDED] = "the file ends without a line delimiter, so it has been cut",
+        [SCAN_OPEN_QUOTE] = "a quote is never closed\nhint: the file is cut, or was written without quoting",
+        [SCAN_OPEN_ESCAPE] = "the file ends in the escape character\nhint: it is cut, or was written without escapes",
+        [SCAN_TEXT_AFTER_QUOTE] = "text follows the closing quote\n"
+                                  "hint: check the delimiter, quote and escape that the file was written with",
+    };
+    if (!faults[scan.outcome] || (scan.outcome == SCAN_UNENDED && !self->is_ours))
+        return true;
+    return fail(error, ERROR_FATAL, "line %" PRIu64 ", field %zu: %s", self->line,
+                scan.field_count + (scan.outcome != SCAN_UNENDED), faults[scan.outcome]);
+}
+
+static bool check_field_count(const TextReader *self, size_t count, GError **error)
+{
+    const size_t wanted = self->schema->count;
+    return count == wanted ||
+           fail(error, ERROR_FATAL,
+                "line %" PRIu64 " has %zu field%s, but %s %zu\n"
+                "hint: the file is damaged, or was written with another delimiter, quote or escape",
+                self->line, count, count == 1 ? "" : "s", self->is_ours ? "the schema has" : "the first has", wanted);
+}
+
+/* With one column, our writer leaves a line blank for an empty marker, and for an empty value that it cannot quote. */
+static bool may_be_padding(const TextReader *self, Scan scan, const Token *first)
+{
+    if (scan.field_count != 1 || first->size > 0 || first->quoted || self->is_ours)
+        return false;
+    return self->schema->count > 1 ||
+           (self->scanner.quote != self->scanner.line_delimiter && self->style.null_string[0] != '\0');
+}
+
+/* Cuts up to `room` records that start before `stop`, and none only at the end of the file. */
+static bool scan_tile(TextReader *self, uint64_t *lines, size_t room, uint64_t stop, size_t *out_count, GError **error)
+{
+    const size_t width = self->schema->count;
+    size_t count = 0;
+    while (count < room && (count == 0 || position(self) < stop)) {
+        Token *tokens = self->tokens + count * width;
+        const Scanner before = self->scanner;
+        const Scan scan = scanner_next(&self->scanner, tokens, width);
+        if (G_UNLIKELY(scan.outcome != SCAN_RECORD)) {
+            if (scan.outcome == SCAN_END || (scan.outcome == SCAN_MORE && count > 0))
+                break;
+            if (!(scan.outcome == SCAN_MORE ? widen_window(self, error) : check_scan(self, scan, error)))
+                return false;
+            if (scan.outcome == SCAN_MORE)
+                continue;
+        }
+        if (may_be_padding(self, scan, tokens)) {
+            self->held_blanks += width == 1;
+            self->line++;
+        } else if (G_UNLIKELY(self->held_blanks > 0)) {
+            self->scanner = before;
+            *tokens = (Token){.text = before.at};
+            lines[count++] = self->line - self->held_blanks--;
+        } else if (check_field_count(self, scan.field_count, error)) {
+            lines[count++] = self->line;
+            self->line += scan.line_count;
+        } else {
+            return false;
+        }
+    }
+    *out_count = count;
+    return true;
+}
+
+/* Turns the batch's first reject, if it has one, into an error. */
+static bool check_rejects(const TextReader *self, const Batch *batch, GError **error)
+{
+    if (batch->rejects->len == 0)
+        return true;
+    const Reject *reject = &g_array_index(batch->rejects, Reject, 0);
+    const Field *field = &self->schema->fields[reject->column];
+    g_autofree char *type = type_to_string(field->type);
+    g_autofree char *cause = field->type.id == TYPE_STRING
+                                 ? g_strdup("is not UTF-8\nhint: convert the file, for example with iconv")
+                                 : g_strconcat("is not a value of type ", type, NULL);
+    return fail(error, ERROR_FATAL, "line %" PRIu64 ", column '%s': '%s' %s", self->lines[reject->row], field->name,
+                reject->value, cause);
+}
+
+static bool parse_tile(TextReader *self, Batch *batch, size_t count, GError **error)
+{
+    const size_t width = self->schema->count;
+    for (size_t i = 0; i < width; i++) {
+        const TokenStrip strip = {self->tokens + i, width, count};
+        const size_t parsed = tokens_parse(strip, &self->scanner, &self->style, &batch->columns[i], batch->row_count);
+        if (parsed < count) {
+            const Token *bad = &strip.tokens[parsed * width];
+            batch_reject(batch, i, batch->row_count + parsed, bad->text, bad->size);
+            return check_rejects(self, batch, error);
+        }
+    }
+    batch->row_count += count;
+    return true;
+}
+
+static bool text_read(Reader *reader, Batch *batch, GError **error)
+{
+    TextReader *self = (TextReader *)reader;
+    if (self->schema->count == 0)
+        return true;
+    if (!self->lines)
+        self->lines = g_new(uint64_t, batch->row_capacity);
+    const uint64_t stop = position(self) + BATCH_BYTES;
+    size_t count;
+    do {
+        const size_t room = MIN(self->tile_rows, batch->row_capacity - batch->row_count);
+        if (!scan_tile(self, self->lines + batch->row_count, room, stop, &count, error) ||
+            !parse_tile(self, batch, count, error))
+            return false;
+    } while (count > 0 && position(self) < stop);
+
+    for (size_t i = 0; i < self->schema->count; i++) {
+        if (batch->columns[i].type.id == TYPE_STRING)
+            batch_reject_invalid_utf8(batch, i);
+    }
+    return check_rejects(self, batch, error);
+}
+
+static void text_reader_destroy(Reader *reader)
+{
+    TextReader *self = (TextReader *)reader;
+    input_free(self->input);
+    schema_unref(self->schema);
+    g_free(self->tokens);
+    g_free(self->lines);
+    g_free(self);
+}
+
+static bool skip_byte_order_mark(TextReader *self, GError **error)
+{
+    if (!move_window(self, 3, error))
+        return false;
+    const size_t size = (size_t)(self->scanner.end - self->window);
+    if (size >= 2 && (memcmp(self->window, "\xff\xfe", 2) == 0 || memcmp(self->window, "\xfe\xff", 2) == 0))
+        return fail(error, ERROR_FATAL, "line 1: the file is in UTF-16\nhint: save it as UTF-8");
+    if (size >= 3 && memcmp(self->window, "\xef\xbb\xbf", 3) == 0)
+        self->scanner.at += 3;
+    return move_window(self, 0, error);
+}
+
+/* Brings the whole first record into the window, and leaves the scanner before it. */
+static bool measure_first_record(TextReader *self, Scan *out_scan, GError **error)
+{
+    do {
+        Scanner trial = self->scanner;
+        *out_scan = scanner_next(&trial, NULL, 0);
+    } while (out_scan->outcome == SCAN_MORE && widen_window(self, error));
+    if (out_scan->outcome == SCAN_MORE)
+        return false;
+
+    const char *cr = memchr(self->window, '\r', (size_t)(self->scanner.end - self->window));
+    const bool has_only_cr = self->style.line_delimiter == '\n' && self->style.field_delimiter != '\r' && cr &&
+                             !memchr(self->window, '\n', (size_t)(self->scanner.end - self->window));
+    if (has_only_cr && !self->is_ours)
+        return fail(error, ERROR_FATAL, "line 1: lines end in CR alone\nhint: save the file with LF or CRLF");
+    if (out_scan->field_count > MAX_COLUMNS && !self->is_ours)
+        return fail(error, ERROR_FATAL, "line 1 has more than %d fields\nhint: check the line delimiter", MAX_COLUMNS);
+    return check_scan(self, *out_scan, error);
+}
+
+/* `header` is NULL if there is none. A name that is empty or taken gets the column's position. */
+static bool name_columns(TextReader *self, Token *header, size_t count, GError **error)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        if (header) {
+            scanner_unescape(&self->scanner, &header[i]);
+            g_string_append_len(name, header[i].text, header[i].size);
+        }
+        if (!g_utf8_validate_len(name->str, name->len, NULL))
+            return fail(error, ERROR_FATAL,
+                        "line 1, field %zu: the name is not UTF-8\nhint: convert the file, for example with iconv",
+                        i + 1);
+        while (name->len == 0 || g_hash_table_contains(taken, name->str))
+            g_string_append_printf(name, "_c%zu", i);
+        g_hash_table_add(taken, schema_add(self->schema, name->str, (Type){.id = TYPE_STRING}, "string")->name);
+    }
+    return true;
+}
+
+static bool read_first_record(TextReader *self, GError **error)
+{
+    Scan scan;
+    if (!measure_first_record(self, &scan, error))
+        return false;
+    if (scan.outcome == SCAN_END)
+        return !self->is_ours || fail(error, ERROR_FATAL, "line 1: the header is missing, so the file has been cut");
+    if (self->is_ours && !check_field_count(self, scan.field_count, error))
+        return false;
+    g_autofree Token *header = self->style.header ? g_new(Token, scan.field_count) : NULL;
+    if (header)
+        self->line += scanner_next(&self->scanner, header, scan.field_count).line_count;
+    return self->is_ours || name_columns(self, header, scan.field_count, error);
+}
+
+Reader *text_open_reader(Source *source, const ReaderOptions *options, Schema **out_schema, GError **error)
+{
+    static const ReaderDriver driver = {.read = text_read, .destroy = text_reader_destroy};
+    TextReader *self = g_new(TextReader, 1);
+    *self = (TextReader){
+        .base.driver = &driver,
+        .input = input_new(source, options->text_codec),
+        .style = options->text,
+        .schema = options->schema ? schema_ref(options->schema) : schema_new(),
+        .is_ours = options->schema != NULL,
+        .line = 1,
+    };
+    g_autoptr(Reader) reader = &self->base;
+    scanner_init(&self->scanner, &self->style);
+    if (!text_style_check(&self->style, error) || !skip_byte_order_mark(self, error))
+        return NULL;
+    if ((self->style.header || !self->is_ours) && !read_first_record(self, error))
+        return NULL;
+    self->tile_rows = MAX(TILE_TOKENS / MAX(self->schema->count, 1), MIN_TILE_ROWS);
+    self->tokens = g_new(Token, self->tile_rows * self->schema->count);
+    *out_schema = schema_ref(self->schema);
+    return g_steal_pointer(&reader);
+}

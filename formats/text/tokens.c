@@ -1,0 +1,85 @@
+#include "formats/text/tokens.h"
+
+#include "formats/value/parse.h"
+#include "formats/value/words.h"
+
+/* Up to this size, copying a fixed amount is quicker than copying the right one. */
+#define SHORT_STRING 48
+G_STATIC_ASSERT(SHORT_STRING <= BUFFER_SLACK);
+
+static inline bool copy_string(Column *column, size_t row, const char *text, size_t size)
+{
+    if (size > SHORT_STRING)
+        column_set_bytes(column, row, text, size);
+    else
+        column_end_bytes(column, row, (char *)memcpy(buffer_reserve(&column->bytes, size), text, SHORT_STRING) + size);
+    return true;
+}
+
+static inline unsigned hex_digit(char digit)
+{
+    return (digit & 0xf) + 9 * (digit > '9');
+}
+
+static bool parse_hex_pairs(Column *column, size_t row, const char *text, size_t size)
+{
+    if (size > 0 && size % 3 != 2)
+        return false;
+    char *out = buffer_reserve(&column->bytes, size / 3 + 1);
+    for (size_t i = 0; i < size; i += 3) {
+        if (!g_ascii_isxdigit(text[i]) || !g_ascii_isxdigit(text[i + 1]) || (i > 0 && text[i - 1] != ' '))
+            return false;
+        *out++ = (char)(hex_digit(text[i]) << 4 | hex_digit(text[i + 1]));
+    }
+    column_end_bytes(column, row, out);
+    return true;
+}
+
+/* GLib passes over whatever is not Base64, so that is checked first. */
+static bool parse_base64(Column *column, size_t row, const char *text, size_t size)
+{
+    if (size % 4 != 0)
+        return false;
+    size_t digits = size;
+    while (digits > 0 && size - digits < 2 && text[digits - 1] == '=')
+        digits--;
+    for (size_t i = 0; i < digits; i++) {
+        if (!g_ascii_isalnum(text[i]) && text[i] != '+' && text[i] != '/')
+            return false;
+    }
+    char *out = buffer_reserve(&column->bytes, size / 4 * 3);
+    int state = 0;
+    unsigned saved = 0;
+    column_end_bytes(column, row, out + g_base64_decode_step(text, size, (guchar *)out, &state, &saved));
+    return true;
+}
+
+G_ALWAYS_INLINE static inline size_t parse_strip(TokenStrip strip, const Scanner *scanner, const char *marker,
+                                                 ValueParser parse, Column *column, size_t first_row)
+{
+    const size_t marker_size = strlen(marker);
+    const uint64_t marker_start = load_word(marker);
+    const uint64_t mask = marker_size < 8 ? (UINT64_C(1) << 8 * marker_size) - 1 : UINT64_MAX;
+    for (size_t i = 0; i < strip.count; i++) {
+        Token *token = &strip.tokens[i * strip.stride];
+        const bool like_marker = ((token->size ^ marker_size) | ((load_word(token->text) ^ marker_start) & mask)) == 0;
+        if (like_marker && !token->quoted && (marker_size <= 8 || memcmp(token->text, marker, marker_size) == 0)) {
+            column_set_null(column, first_row + i);
+            continue;
+        }
+        if (G_UNLIKELY(token->escaped))
+            scanner_unescape(scanner, token);
+        if (!parse(column, first_row + i, token->text, token->size))
+            return i;
+    }
+    return strip.count;
+}
+
+size_t tokens_parse(TokenStrip strip, const Scanner *scanner, const TextStyle *style, Column *column, size_t first_row)
+{
+    if (column->type.id == TYPE_STRING)
+        return parse_strip(strip, scanner, style->null_string, copy_string, column, first_row);
+    const ValueParser parse_binary = style->for_hive ? parse_base64 : parse_hex_pairs;
+    const ValueParser parse = column->type.id == TYPE_BINARY ? parse_binary : value_parser(column->type);
+    return parse_strip(strip, scanner, style->null_non_string, parse, column, first_row);
+}

@@ -1,0 +1,12 @@
+#pragma once
+#include "formats/text/scanner.h"
+
+/* One column's fields in some consecutive records. */
+typedef struct {
+    Token *tokens;
+    size_t stride;
+    size_t count;
+} TokenStrip;
+
+/* Fills rows from `first_row` on, and returns how many: fewer than the strip has if a value is not of the type. */
+size_t tokens_parse(TokenStrip strip, const Scanner *scanner, const TextStyle *style, Column *column, size_t first_row);
