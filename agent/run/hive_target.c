@@ -146,7 +146,8 @@ static void adopt_table_spelling(HiveTarget *self)
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error)
 {
-    g_assert(!self->schema);
+    g_clear_pointer(&self->schema, schema_unref);
+    g_free(self->folder);
     self->schema = schema_ref(schema);
     self->layout = *layout;
     self->folder = location_hadoop_url(target, error);

@@ -1,7 +1,7 @@
 #include "agent/run/schedule.h"
 
 #include "agent/database/selection.h"
-#include "agent/net/deadline.h"
+#include "agent/net/timeout.h"
 #include "agent/run/table_jobs.h"
 
 typedef struct {
@@ -67,9 +67,9 @@ static Step *add_job(Runner *self, const Job *job)
 static void add_tables(Runner *self, const Job *job)
 {
     GError *error = NULL;
-    g_autoptr(Deadline) deadline = deadline_new(self->schedule->cancel, job->timeout_seconds);
+    g_autoptr(Timeout) timeout = timeout_new(self->schedule->cancel, job->timeout_seconds);
     Pool *pool = sources_get(self->context.sources, job->source, &error);
-    GPtrArray *table_jobs = pool ? table_jobs_list(job, pool, deadline_cancel(deadline), &error) : NULL;
+    GPtrArray *table_jobs = pool ? table_jobs_list(job, pool, timeout_cancel(timeout), &error) : NULL;
     if (!table_jobs) {
         Step *step = add_step(self, job);
         step->report->error = error;
@@ -90,11 +90,11 @@ static void run_step(void *data, void *runner)
     Runner *self = runner;
     Step *step = data;
     const int64_t start = g_get_monotonic_time();
-    Deadline *deadline = deadline_new(self->schedule->cancel, step->job->timeout_seconds);
+    Timeout *timeout = timeout_new(self->schedule->cancel, step->job->timeout_seconds);
     Report *report = step->report;
-    if (cancel_check(deadline_cancel(deadline), &report->error))
-        self->schedule->action(step->job, &self->context, deadline_cancel(deadline), report, &report->error);
-    deadline_free(deadline);
+    if (cancel_check(timeout_cancel(timeout), &report->error))
+        self->schedule->action(step->job, &self->context, timeout_cancel(timeout), report, &report->error);
+    timeout_free(timeout);
     report->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);

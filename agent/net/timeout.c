@@ -1,6 +1,6 @@
-#include "agent/net/deadline.h"
+#include "agent/net/timeout.h"
 
-struct Deadline {
+struct Timeout {
     Cancel *cancel;
     uint64_t seconds;
     GThread *timer;
@@ -8,7 +8,7 @@ struct Deadline {
 
 static void *fire_when_due(void *data)
 {
-    const Deadline *self = data;
+    const Timeout *self = data;
     g_autofree char *reason = g_strdup_printf("not done within its timeout of %" G_GUINT64_FORMAT
                                               " s\nhint: raise 'timeout', or see what holds the job up",
                                               self->seconds);
@@ -17,21 +17,21 @@ static void *fire_when_due(void *data)
     return NULL;
 }
 
-Deadline *deadline_new(Cancel *parent, uint64_t seconds)
+Timeout *timeout_new(Cancel *parent, uint64_t seconds)
 {
-    Deadline *self = g_new(Deadline, 1);
-    *self = (Deadline){.cancel = cancel_new(parent), .seconds = seconds};
+    Timeout *self = g_new(Timeout, 1);
+    *self = (Timeout){.cancel = cancel_new(parent), .seconds = seconds};
     if (seconds > 0)
         self->timer = g_thread_new("timeout", fire_when_due, self);
     return self;
 }
 
-Cancel *deadline_cancel(const Deadline *self)
+Cancel *timeout_cancel(const Timeout *self)
 {
     return self->cancel;
 }
 
-void deadline_free(Deadline *self)
+void timeout_free(Timeout *self)
 {
     cancel_fire(self->cancel, "the job is over");
     if (self->timer)
