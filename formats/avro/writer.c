@@ -1,5 +1,6 @@
 /* Avro's object container file: a header, then blocks of rows, each followed by the file's sync marker. */
 #include "formats/avro/encode.h"
+#include "formats/avro/reader.h"
 #include "formats/avro/schema.h"
 #include "formats/format.h"
 
@@ -179,4 +180,5 @@ const Format avro_format = {
     .needs_plain_names = true,
     .type_in_file = avro_type_in_file,
     .open_writer = avro_open_writer,
+    .open_reader = avro_open_reader,
 };
