@@ -1,7 +1,7 @@
 #pragma once
 #include "agent/storage/storage.h"
 
-/* A job's `hive-table`. Call the steps in the order given here, each once; all but the last change nothing. */
+/* A job's `hive-table`. Call the steps in the order given here; all but the last change nothing. */
 typedef struct HiveTarget HiveTarget;
 
 /* Checks, offline, the table's name and that the site has a usable Hive URL. */
@@ -20,7 +20,7 @@ bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout);
 bool hive_target_needs_int96(const HiveTarget *self);
 
 /* Refuses files that Hive would not return exactly: a table that exists with another folder, format or columns,
- * a codec that the server cannot read, a folder that it cannot see. */
+ * a codec that the server cannot read, a folder that it cannot see. A read that starts again calls it again. */
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error);
 

@@ -156,3 +156,16 @@ def test_a_killed_mariadb_reader_hands_its_task_to_a_survivor(agent, mariadb, ro
     mariadb.execute("DELETE FROM t WHERE id % 2 = 1", f"KILL {victim}", f"DO RELEASE_LOCK({gate})")
     assert agent.wait(process).report["snapshot"] == "shared"
     assert sorted(row[0] for row in parquet_rows(agent.folder / "out")) == list(range(1, 101))
+
+
+def test_a_read_that_starts_again_still_gets_its_hive_table(agent, postgres, hdfs, hive4):
+    postgres.execute("SELECT pg_advisory_lock(1)")
+    agent.site(filesystem=hdfs.settings, hive=hive4.settings)
+    table = f"{hive4.database}.t"
+    job = {"source": postgres.source, "mappers": 1, "target-dir": hdfs.path("t"), "hive-table": table}
+    process = agent.start_run({**job, "query": "SELECT 7 AS id, pg_advisory_lock_shared(1)::text AS gate"})
+    waiting = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'"
+    await_rows(postgres, f"SELECT pg_terminate_backend(pid, 10000) {waiting}")
+    postgres.execute("SELECT pg_advisory_unlock(1)")
+    assert "started again" in agent.wait(process).stderr
+    assert hive4.query(f"SELECT id FROM {table}") == [(7,)]
