@@ -99,6 +99,11 @@ bool layout_check_append(const TargetState *target, const Schema *schema, const 
     if (existing.format != layout->format)
         return fail(error, ERROR_FATAL, "it holds %s files, and this job writes %s" APPEND_HINT,
                     format_get(existing.format)->name, format_get(layout->format)->name);
+    if (!target->head && layout->format == FORMAT_TEXT && layout->text.for_hive)
+        return fail(error, ERROR_FATAL,
+                    "another program wrote its text, so a new Hive table might misread those rows\n"
+                    "hint: create the table over them first, and the job follows it; or reload with "
+                    "'delete-target: true'");
     if (!target->head)
         return true;
     if (layout->format == FORMAT_TEXT && !text_reads_alike(&existing.text, &layout->text))

@@ -276,3 +276,19 @@ def test_the_example_goes_from_mariadb_to_hive(agent):
     rows = [line for line in result.stdout.splitlines() if " | " in line]
     assert len(rows) == 5
     assert "2 | 'Bäckerei Süd' | 1250.00 | 2026-01-05 14:02:11 | 'Ring twice,\\nthen wait'" in rows
+
+
+def test_a_new_table_is_not_laid_over_another_programs_text(agent, sqlite, hdfs, hive4):
+    sqlite.execute("CREATE TABLE t (id INTEGER, s TEXT)", "INSERT INTO t VALUES (2, 'new')")
+    hdfs.write("t/part-m-00000", b"1,old\n")
+    agent.site(filesystem=hdfs.settings, hive=hive4.settings)
+    table = f"{hive4.database}.t"
+    job = {"source": sqlite.source, "table": "t", "target-dir": hdfs.path("t"), "hive-table": table, "append": True}
+    assert "create the table over them first" in agent.run(job, expect=1).error
+    hive4.execute(
+        f"CREATE DATABASE {hive4.database}",
+        f"CREATE EXTERNAL TABLE {table} (id BIGINT, s STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
+        f" LOCATION '{hdfs.path('t')}'",
+    )
+    agent.run(job)
+    assert sorted(hive4.query(f"SELECT * FROM {table}")) == [(1, "old"), (2, "new")]
