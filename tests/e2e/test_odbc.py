@@ -296,3 +296,14 @@ def test_a_signal_stops_a_waiting_query(agent, server):
     await_sleeper(server)
     process.send_signal(signal.SIGTERM)
     assert agent.wait(process, expect=1, timeout=20).report["status"] == "failed"
+
+
+def test_a_dsn_that_asks_for_logs_leaks_no_password(agent, postgres):
+    postgres.execute("CREATE TABLE t AS SELECT 1 AS id")
+    dsn = f"[logged]\nDriver=PostgreSQL Unicode\nServername=localhost\nPort={postgres.port}\nDatabase={postgres.name}\n"
+    env = {"ODBCINI": str(agent.write("odbc.ini", dsn + "CommLog=1\nDebug=1\n")), "PW": "hunter2"}
+    source = {"url": "odbc:DSN=logged", "username": "test", "password-env": "PW"}
+    process = agent.start_run({"source": source, "table": "t", "target-dir": "out"}, env=env)
+    assert agent.wait(process).report["rows"] == 1
+    logs = [log for kind in ("psqlodbc", "mylog") for log in Path("/tmp").glob(f"{kind}_agent*{process.pid}.log")]
+    assert b"hunter2" not in b"".join(log.read_bytes() for log in logs)

@@ -16,6 +16,10 @@ static void configure(Attributes *attributes)
     attributes_set_default(attributes, "Fetch", "1");
     attributes_set_default(attributes, "KeepaliveTime", "60");
 
+    /* The driver's logs hold the password, and anyone may read them in /tmp. */
+    attributes_set(attributes, "CommLog", "0");
+    attributes_set(attributes, "Debug", "0");
+
     attributes_set(attributes, "LFConversion", "0");
     attributes_set(attributes, "TrueIsMinus1", "0");
     attributes_set(attributes, "AB", "0");                   /* Among these flags: a NULL date becomes ''. */
