@@ -1,5 +1,6 @@
 #include "agent/database/connection.h"
 
+#include "agent/database/conversion.h"
 #include "agent/database/dialect.h"
 
 Rows *rows_new(void)
@@ -64,7 +65,13 @@ Schema *connection_describe(Connection *self, const char *select, GError **error
 
 Reader *connection_read(Connection *self, const char *select, Schema *schema, GError **error)
 {
-    return self->driver->read(self, select, schema, error);
+    const Dialect *dialect = self->dialect;
+    g_autofree char *exact = NULL;
+    if (dialect->exact_select && !(exact = dialect->exact_select(self, select, schema, error)))
+        return NULL;
+    g_autoptr(Schema) input = conversion_input(schema, dialect->loosely_typed);
+    Reader *reader = self->driver->read(self, exact ? exact : select, input ? input : schema, error);
+    return reader && input ? conversion_reader_new(reader, input) : reader;
 }
 
 void connection_interrupt(Connection *self)

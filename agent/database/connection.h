@@ -57,6 +57,7 @@ bool connection_execute(Connection *self, const char *sql, GError **error);
 bool connection_execute_on_all(Connection **connections, size_t count, const char *sql, GError **error);
 Rows *connection_query(Connection *self, const char *sql, GError **error);
 Schema *connection_describe(Connection *self, const char *select, GError **error);
+/* Gives each field its `type` by the rules of conversion.h. */
 Reader *connection_read(Connection *self, const char *select, Schema *schema, GError **error);
 void connection_interrupt(Connection *self);
 void connection_close(Connection *self);

@@ -35,6 +35,11 @@ struct Dialect {
     bool has_limit;          /* Otherwise FETCH FIRST is tried. */
     bool needs_date_escapes; /* A plain string may not be taken for a date. */
 
+    /* Values. */
+    bool loosely_typed; /* A column may hold values of any type. */
+    /* Optional. A SELECT of the same columns, in which the server changes no value on its way to `schema`. */
+    char *(*exact_select)(Connection *connection, const char *select, const Schema *schema, GError **error);
+
     /* The catalogue. A NULL `schema` is wherever the session looks for a bare name. */
     /* Fails with ERROR_NOT_FOUND unless the server would take exactly this name. */
     Table *(*find_table)(Connection *connection, const char *schema, const char *name, GError **error);

@@ -16,5 +16,8 @@ typedef bool (*ValueParser)(Column *column, size_t row, const char *text, size_t
 /* Pick it once per column. */
 ValueParser value_parser(Type type);
 
+/* The length of a time that has up to `scale` digits after the point. */
+bool time_to_micros(const char *text, size_t size, unsigned scale, int64_t *out_micros);
+
 /* Rejects each value of a filled string column that is not UTF-8. Quick on ASCII. */
 void batch_reject_invalid_utf8(Batch *batch, size_t column);

@@ -1,5 +1,6 @@
 #include "formats/value/calendar.h"
 #include "formats/value/numeral.h"
+#include "formats/value/parse.h"
 #include "formats/value/parsers.h"
 #include "formats/value/powers.h"
 #include "formats/value/print.h"
@@ -135,7 +136,7 @@ bool parse_timestamp(Column *column, size_t row, const char *text, size_t size)
     return true;
 }
 
-bool parse_time(Column *column, size_t row, const char *text, size_t size)
+bool time_to_micros(const char *text, size_t size, unsigned scale, int64_t *out_micros)
 {
     Cursor cursor = {text, text + size};
     const bool negative = take_char(&cursor, '-');
@@ -146,8 +147,17 @@ bool parse_time(Column *column, size_t row, const char *text, size_t size)
         hours = hours * 10 + (*cursor.at++ - '0');
     int64_t micros = hours * 3600 * MICROS_PER_SECOND;
     if (!take_char(&cursor, ':') || !take_minutes(&cursor, &micros) || !take_char(&cursor, ':') ||
-        !take_seconds(&cursor, column->type.scale, &micros) || cursor.at != cursor.end)
+        !take_seconds(&cursor, scale, &micros) || cursor.at != cursor.end)
         return false;
-    column_end_bytes(column, row, print_time(buffer_reserve(&column->bytes, PRINT_ROOM), negative ? -micros : micros));
+    *out_micros = negative ? -micros : micros;
+    return true;
+}
+
+bool parse_time(Column *column, size_t row, const char *text, size_t size)
+{
+    int64_t micros;
+    if (!time_to_micros(text, size, column->type.scale, &micros))
+        return false;
+    column_end_bytes(column, row, print_time(buffer_reserve(&column->bytes, PRINT_ROOM), micros));
     return true;
 }

@@ -57,6 +57,12 @@ def database(request):
     return database
 
 
+@pytest.fixture(params=["postgres", "mariadb", pytest.param("mysql", marks=pytest.mark.mysql), "sqlite"])
+def product(request):
+    """Each database once: a test goes through `product.routes` itself."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def hdfs(unique_name):
     yield from held(Hdfs(unique_name))

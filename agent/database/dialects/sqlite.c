@@ -118,6 +118,7 @@ const Dialect sqlite_dialect = {
     .append_identifier = append_identifier,
     .append_string = standard_append_string,
     .spell = spell,
+    .loosely_typed = true,
     .find_table = find_table,
     .list_tables = list_tables,
     .begin = begin,

@@ -7,6 +7,11 @@ import pymysql
 
 
 class Database:
+    @property
+    def routes(self):
+        """Each driver's source, by name."""
+        return {"odbc": self.odbc_source} | ({"native": self.source} if self.source != self.odbc_source else {})
+
     def execute(self, *statements):
         for statement in statements:
             self.connection.cursor().execute(statement)

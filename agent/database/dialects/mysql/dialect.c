@@ -62,6 +62,7 @@ const Dialect mysql_dialect = {
     .append_identifier = append_identifier,
     .append_string = append_string,
     .spell = spell,
+    .exact_select = mysql_exact_select,
     .find_table = mysql_find_table,
     .list_tables = mysql_list_all_tables,
     .begin = mysql_begin,

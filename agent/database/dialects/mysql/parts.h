@@ -3,6 +3,8 @@
 
 /* The entries of mysql_dialect that have files of their own. */
 
+char *mysql_exact_select(Connection *connection, const char *select, const Schema *schema, GError **error);
+
 Table *mysql_find_table(Connection *connection, const char *schema, const char *name, GError **error);
 Rows *mysql_list_all_tables(Connection *connection, const char *schema, GError **error);
 

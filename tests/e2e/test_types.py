@@ -1,0 +1,63 @@
+"""Every type of every database at its limits, by each driver, in each format, and through Hive."""
+
+import pytest
+
+from support import limits
+from support.typed import FORMATS, differences, job, parquet_types, rows_in
+
+ELSEWHERE = {"TZ": "Europe/Helsinki", "LC_ALL": "C", "PGTZ": "Asia/Tokyo"}
+
+
+def named(columns, found):
+    return [(columns[column - 1][0], *values) for column, *values in found]
+
+
+def test_every_value_arrives_in_every_format(agent, product):
+    columns = limits.COLUMNS[product.kind]
+    types, rows = limits.create(product, columns)
+    cases = [(route, name) for route in product.routes for name in FORMATS]
+    agent.run(*(job(product.routes[route], f"{route}-{name}", name) for route, name in cases), env=ELSEWHERE)
+    for route, name in cases:
+        folder = agent.folder / f"{route}-{name}"
+        if name == "parquet":
+            pairs = enumerate(zip(parquet_types(folder), types, strict=True))
+            assert named(columns, [(i, *pair) for i, pair in pairs if pair[0] != pair[1]]) == [], route
+        assert named(columns, differences(types, rows_in(folder, name), rows)) == [], (route, name)
+
+
+def test_hive_returns_every_value(agent, product, hdfs, hive):
+    columns = limits.COLUMNS[product.kind]
+    types, rows = limits.create(product, columns)
+    agent.site(filesystem=hdfs.settings, hive=hive.settings)
+    jobs = [job(product.source, hdfs.path(name), name, hive_table=f"{hive.database}.{name}") for name in FORMATS]
+    agent.run(*({key: value for key, value in each.items() if key != "text"} for each in jobs), env=ELSEWHERE)
+    # The client would take bytes for text.
+    values = ", ".join(f"hex(c{i})" if kind == "binary" else f"c{i}" for i, kind in enumerate(types) if i)
+    for name in FORMATS:
+        found = hive.query(f"SELECT id, {values} FROM {hive.database}.`{name}`")
+        assert named(columns, differences(types, found, rows)) == [], name
+
+
+@pytest.mark.parametrize("file_format", FORMATS)
+def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive, file_format):
+    names = {
+        "a b": "a_b_2",
+        "a,b": "a_b_3",
+        "a_b": "a_b",
+        "Total": "total",
+        "TOTAL": "total_2",
+        "1st": "_1st",
+        "x.y:z;": "x_y_z_",
+        "`${env:HOME}'": "___env_home__",
+        "größe": "grosse",
+        "名": "u540d",
+        "select": "select",
+        "_c0": "_c0",
+    }
+    quoted = ", ".join(f'"{name}" int' for name in names)
+    postgres.execute(f"CREATE TABLE t ({quoted})")
+    postgres.insert("t", [range(len(names))])
+    agent.site(filesystem=hdfs.settings, hive=hive.settings)
+    agent.run(job(postgres.source, hdfs.path("t"), file_format, hive_table=f"{hive.database}.t"))
+    listed = ", ".join(f"`{name}`" for name in names.values())
+    assert hive.query(f"SELECT {listed} FROM {hive.database}.t") == [tuple(range(len(names)))]
