@@ -9,7 +9,7 @@
  *   float, double    rounded to the nearest; NaN and [-]Infinity or inf; overflow is refused
  *   date             YYYY-MM-DD, which may be followed by midnight
  *   timestamp        a date, then optionally " " or "T", HH:MM[:SS[.f]] and "Z" or an offset (giving UTC)
- *   time             [-]H...H:MM:SS[.f]
+ *   time             [-]H...H:MM[:SS[.f]]
  *   string, binary   the bytes as they are */
 typedef bool (*ValueParser)(Column *column, size_t row, const char *text, size_t size);
 

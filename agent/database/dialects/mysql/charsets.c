@@ -57,8 +57,8 @@ static Rows *find_charsets(Connection *connection, const char *select, const Sch
     g_autofree char *with = with_clause(select, schema, "LIMIT 0");
     g_autoptr(GString) values = g_string_new(NULL);
     for (size_t i = 0; i < schema->count; i++)
-        g_string_append_printf(values, is_text(&schema->fields[i]) ? ", CHARSET(MAX(c%zu))" : ", 'binary'", i);
-    return query_printf(connection, error, "%s SELECT%s FROM agent_text WHERE false", with, values->str + 1);
+        g_string_append_printf(values, is_text(&schema->fields[i]) ? ", CHARSET(c%zu)" : ", 'binary'", i);
+    return query_printf(connection, error, "%s SELECT%s FROM (SELECT 1) one LEFT JOIN agent_text ON false", with, values->str + 1);
 }
 
 char *mysql_exact_select(Connection *connection, const char *select, const Schema *schema, GError **error)
