@@ -25,12 +25,17 @@ def test_every_value_arrives_in_every_format(agent, product):
         assert named(columns, differences(types, rows_in(folder, name), rows)) == [], (route, name)
 
 
+def to_hive(agent, database, hdfs, hive):
+    """Makes a table named after each format."""
+    agent.site(filesystem=hdfs.settings, hive=hive.settings)
+    jobs = [job(database.source, hdfs.path(name), name, hive_table=f"{hive.database}.{name}") for name in FORMATS]
+    agent.run(*({key: value for key, value in each.items() if key != "text"} for each in jobs), env=ELSEWHERE)
+
+
 def test_hive_returns_every_value(agent, product, hdfs, hive):
     columns = limits.COLUMNS[product.kind]
     types, rows = limits.create(product, columns)
-    agent.site(filesystem=hdfs.settings, hive=hive.settings)
-    jobs = [job(product.source, hdfs.path(name), name, hive_table=f"{hive.database}.{name}") for name in FORMATS]
-    agent.run(*({key: value for key, value in each.items() if key != "text"} for each in jobs), env=ELSEWHERE)
+    to_hive(agent, product, hdfs, hive)
     # The client would take bytes for text.
     values = ", ".join(f"hex(c{i})" if kind == "binary" else f"c{i}" for i, kind in enumerate(types) if i)
     for name in FORMATS:
@@ -38,8 +43,7 @@ def test_hive_returns_every_value(agent, product, hdfs, hive):
         assert named(columns, differences(types, found, rows)) == [], name
 
 
-@pytest.mark.parametrize("file_format", FORMATS)
-def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive, file_format):
+def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive):
     names = {
         "a b": "a_b_2",
         "a,b": "a_b_3",
@@ -57,7 +61,7 @@ def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive, f
     quoted = ", ".join(f'"{name}" int' for name in names)
     postgres.execute(f"CREATE TABLE t ({quoted})")
     postgres.insert("t", [range(len(names))])
-    agent.site(filesystem=hdfs.settings, hive=hive.settings)
-    agent.run(job(postgres.source, hdfs.path("t"), file_format, hive_table=f"{hive.database}.t"))
+    to_hive(agent, postgres, hdfs, hive)
     listed = ", ".join(f"`{name}`" for name in names.values())
-    assert hive.query(f"SELECT {listed} FROM {hive.database}.t") == [tuple(range(len(names)))]
+    for name in FORMATS:
+        assert hive.query(f"SELECT {listed} FROM {hive.database}.`{name}`") == [tuple(range(len(names)))], name

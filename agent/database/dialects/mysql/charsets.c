@@ -12,8 +12,16 @@
     " CAST(" CONVERTED " AS BINARY), CONCAT(_binary 'not ', CAST(CHARSET(@) AS BINARY), _binary ': ', " STORED         \
     ", X'FF'))"
 
+/* MariaDB's ODBC driver knows no VECTOR, and gives an empty value for each one, or for a NULL. */
+static bool is_unknown_to_driver(const Field *field)
+{
+    return field->source_type.id == TYPE_BINARY && !*field->source_type_name;
+}
+
 static const char *exact_value(const char *charset, const Field *field)
 {
+    if (is_unknown_to_driver(field))
+        return STORED;
     if (g_str_has_prefix(charset, "utf8") || g_str_equal(charset, "binary"))
         return NULL;
     if (field->type.id == TYPE_BINARY || g_str_equal(charset, "ascii"))
@@ -46,9 +54,9 @@ static char *with_clause(const char *select, const Schema *schema, const char *l
     return g_string_free(sql, false);
 }
 
-static bool is_text(const Field *field)
+static bool may_change(const Field *field)
 {
-    return field->source_type.id == TYPE_STRING;
+    return field->source_type.id == TYPE_STRING || is_unknown_to_driver(field);
 }
 
 /* One row, with a cell for each column. */
@@ -57,16 +65,16 @@ static Rows *find_charsets(Connection *connection, const char *select, const Sch
     g_autofree char *with = with_clause(select, schema, "LIMIT 0");
     g_autoptr(GString) values = g_string_new(NULL);
     for (size_t i = 0; i < schema->count; i++)
-        g_string_append_printf(values, is_text(&schema->fields[i]) ? ", CHARSET(c%zu)" : ", 'binary'", i);
+        g_string_append_printf(values, may_change(&schema->fields[i]) ? ", CHARSET(c%zu)" : ", 'binary'", i);
     return query_printf(connection, error, "%s SELECT%s FROM (SELECT 1) one LEFT JOIN agent_text ON false", with, values->str + 1);
 }
 
 char *mysql_exact_select(Connection *connection, const char *select, const Schema *schema, GError **error)
 {
-    bool has_text = false;
+    bool any = false;
     for (size_t i = 0; i < schema->count; i++)
-        has_text |= is_text(&schema->fields[i]);
-    if (!has_text)
+        any |= may_change(&schema->fields[i]);
+    if (!any)
         return g_strdup(select);
 
     g_autoptr(GError) cause = NULL;

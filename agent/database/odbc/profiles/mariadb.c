@@ -8,6 +8,8 @@
 /* As SQL_DRIVER_VER spells it. */
 #define FIRST_VERSION_THAT_STREAMS "03.01.0017"
 
+#define MAX_VECTOR_BYTES 65532
+
 static void configure(Attributes *attributes)
 {
     attributes_set_default(attributes, "NO_CACHE", "1");
@@ -41,6 +43,9 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
     };
     for (size_t i = 0; i < schema->count; i++) {
         Field *field = &schema->fields[i];
+        /* Of MySQL's types it has no name for JSON, which is long, and for VECTOR. */
+        if (!*field->source_type_name && columns[i].size > 0 && columns[i].size <= MAX_VECTOR_BYTES)
+            field->source_type = (Type){.id = TYPE_BINARY};
         for (size_t j = 0; j < G_N_ELEMENTS(types); j++) {
             if (!g_str_equal(field->source_type_name, types[j].name))
                 continue;
