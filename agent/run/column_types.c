@@ -2,6 +2,59 @@
 
 #include "agent/database/sql/table.h"
 
+#define MILLISECOND_DIGITS 3
+
+static bool is_spelled(const Field *field, const char *prefix)
+{
+    return g_str_has_prefix(field->source_type_name, prefix);
+}
+
+/* The type of Sqoop's own record, where that is not the exact one. */
+static Type sqoop_record_type(const Field *field)
+{
+    if (is_spelled(field, "tinyint(1)") || is_spelled(field, "bit("))
+        return (Type){.id = TYPE_BOOLEAN};
+    if (is_spelled(field, "bigint unsigned"))
+        return (Type){.id = TYPE_BIGINT};
+    if (is_spelled(field, "money"))
+        return (Type){.id = TYPE_DOUBLE};
+    return field->source_type;
+}
+
+static Type sqoop_type(const Field *field, FormatId format)
+{
+    const Type type = sqoop_record_type(field);
+    if (format == FORMAT_TEXT)
+        return type;
+    if (type.id == TYPE_TINYINT || type.id == TYPE_SMALLINT)
+        return (Type){.id = TYPE_INT};
+    if (type.id == TYPE_DECIMAL)
+        return (Type){.id = TYPE_STRING};
+    return type.id >= TYPE_DATE ? (Type){.id = TYPE_BIGINT} : type;
+}
+
+/* TINYINT(1) is how MySQL spells BOOLEAN, so it declares no more than that. */
+static bool declares_more_than(const Field *field, Type sqoops)
+{
+    const Type exact = field->source_type;
+    if (sqoops.id == TYPE_BOOLEAN)
+        return is_spelled(field, "bit(") && !is_spelled(field, "bit(1)");
+    if (exact.id == TYPE_DECIMAL)
+        return sqoops.id != TYPE_STRING;
+    return exact.id >= TYPE_TIME && exact.scale > MILLISECOND_DIGITS;
+}
+
+static void apply_rules(const Job *job, FormatId format, Schema *schema)
+{
+    if (job->types != TYPES_SQOOP && (job->types != TYPES_COMPATIBLE || job->hive_table))
+        return;
+    for (Field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        const Type type = sqoop_type(field, format);
+        if (job->types == TYPES_SQOOP || !declares_more_than(field, type))
+            field->type = type;
+    }
+}
+
 static bool refuse_column(const Schema *schema, const char *typed, GError **error)
 {
     g_autoptr(GPtrArray) names = names_new();
@@ -10,8 +63,9 @@ static bool refuse_column(const Schema *schema, const char *typed, GError **erro
     return fail_no_column("column-types: the source", typed, names_of(names), error);
 }
 
-bool column_types_apply(const Job *job, G_GNUC_UNUSED FormatId format, Schema *schema, GError **error)
+bool column_types_apply(const Job *job, FormatId format, Schema *schema, GError **error)
 {
+    apply_rules(job, format, schema);
     for (const Pair *pair = job->column_types; pair && pair < job->column_types + job->column_types_count; pair++) {
         const int index = schema_find(schema, pair->name);
         if (index < 0)

@@ -146,7 +146,7 @@ bool time_to_micros(const char *text, size_t size, unsigned scale, int64_t *out_
     for (unsigned count = 0; count < MAX_HOUR_DIGITS && at_digit(&cursor); count++)
         hours = hours * 10 + (*cursor.at++ - '0');
     int64_t micros = hours * 3600 * MICROS_PER_SECOND;
-    if (!take_char(&cursor, ':') || !take_minutes(&cursor, &micros) || 
+    if (!take_char(&cursor, ':') || !take_minutes(&cursor, &micros) ||
         (take_char(&cursor, ':') && !take_seconds(&cursor, scale, &micros)) || cursor.at != cursor.end)
         return false;
     *out_micros = negative ? -micros : micros;

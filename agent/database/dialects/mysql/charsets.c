@@ -66,7 +66,8 @@ static Rows *find_charsets(Connection *connection, const char *select, const Sch
     g_autoptr(GString) values = g_string_new(NULL);
     for (size_t i = 0; i < schema->count; i++)
         g_string_append_printf(values, may_change(&schema->fields[i]) ? ", CHARSET(c%zu)" : ", 'binary'", i);
-    return query_printf(connection, error, "%s SELECT%s FROM (SELECT 1) one LEFT JOIN agent_text ON false", with, values->str + 1);
+    return query_printf(connection, error, "%s SELECT%s FROM (SELECT 1) one LEFT JOIN agent_text ON false", with,
+                        values->str + 1);
 }
 
 char *mysql_exact_select(Connection *connection, const char *select, const Schema *schema, GError **error)

@@ -30,6 +30,18 @@ static ErrorCode classify(const OdbcDiagnostic *diagnostic, ErrorCode code)
     return diagnostic->native > 0 ? my_error_class((unsigned)diagnostic->native) : code;
 }
 
+/* Sqoop's types depend on these parts of a declaration. */
+static void complete_type_name(Field *field, const OdbcColumn *column)
+{
+    g_autofree char *name = field->source_type_name;
+    const bool is_bit = field->source_code == MYSQL_TYPE_BIT;
+    if (is_bit || (g_str_equal(name, "tinyint") && column->size == 1))
+        field->source_type_name = g_strdup_printf("%s(%zu)", name, column->size);
+    else
+        field->source_type_name =
+            g_strconcat(name, g_str_equal(name, "bigint") && column->is_unsigned ? " unsigned" : "", NULL);
+}
+
 static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select G_GNUC_UNUSED,
                          const OdbcColumn *columns, Schema *schema, GError **error G_GNUC_UNUSED)
 {
@@ -53,6 +65,7 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
             field->source_type = my_exact_type(&(MYSQL_FIELD){
                 .type = types[j].type, .length = columns[i].size, .decimals = (unsigned)columns[i].digits});
         }
+        complete_type_name(field, &columns[i]);
     }
     return true;
 }
