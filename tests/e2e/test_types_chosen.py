@@ -35,7 +35,11 @@ EVERYWHERE = [
     ("TEXT", "int", {"'007'": 7, "'7x'": LOST, "''": LOST}),
     ("TEXT", "double", {"'1e30'": 1e30, "'NaN'": math.nan, "'0.12345678901234567890'": LOST, "'1e-999'": LOST}),
     ("TEXT", "date", quoted("0001-01-01") | {"'2025-02-30'": LOST}),
-    ("TEXT", "timestamp", {"'2020-01-02T03:04:05+01:00'": "2020-01-02 02:04:05", "'2020-01-02 03:04:05.0000001'": LOST}),
+    (
+        "TEXT",
+        "timestamp",
+        {"'2020-01-02T03:04:05+01:00'": "2020-01-02 02:04:05", "'2020-01-02 03:04:05.0000001'": LOST},
+    ),
     ("TEXT", "binary", {"'é\\'": "é\\".encode()}),
     ("DATE", "timestamp", quoted("9999-12-31")),
     ("DATE", "string", quoted("0001-01-01")),
@@ -152,7 +156,6 @@ SQOOP_POSTGRES = [
 SQOOP_MARIADB = [
     ("TINYINT", "-5", ("int", -5)),
     ("YEAR", "2155", ("int", 2155)),
-    ("BOOLEAN", "1", ("boolean", True)),
     ("BIT(8)", "5", ("boolean", LOST), ("bigint", 5)),
     ("INT UNSIGNED", "4000000000", ("bigint", 4000000000)),
     ("BIGINT UNSIGNED", "7", ("bigint", 7), ("decimal(20,0)", 7)),
@@ -185,7 +188,13 @@ def test_text_and_hive_under_sqoops_types(agent, mariadb, hdfs, hive4):
     )
     agent.site(filesystem=hdfs.settings, hive=hive4.settings)
     to_hive = [
-        job(mariadb.source, hdfs.path(name), types=name, hive_table=f"{hive4.database}.{name}", column_types={"n": "bigint"})
+        job(
+            mariadb.source,
+            hdfs.path(name),
+            types=name,
+            hive_table=f"{hive4.database}.{name}",
+            column_types={"n": "bigint"},
+        )
         for name in ("compatible", "sqoop")
     ]
     agent.run(job(mariadb.source, hdfs.path("text"), "text", types="sqoop"), *to_hive)

@@ -61,7 +61,10 @@ POSTGRES = [
     ("oid", "bigint", unsigned(32)),
     ("real", "float", FLOATS | SPECIALS),
     ("double precision", "double", DOUBLES | SPECIALS | quoted("5e-324")),
-    *((f"numeric({p},{s})", f"decimal({p},{s})", nines(p, s)) for p, s in [(1, 0), (18, 0), (19, 4), (38, 0), (38, 38)]),
+    *(
+        (f"numeric({p},{s})", f"decimal({p},{s})", nines(p, s))
+        for p, s in [(1, 0), (18, 0), (19, 4), (38, 0), (38, 38)]
+    ),
     ("numeric(3,-2)", "decimal(5,0)", same("-99900")),
     ("numeric(3,5)", "decimal(5,5)", same("0.00999")),
     ("numeric(1000,500)", "string", nines(1000, 500)),
@@ -82,7 +85,11 @@ POSTGRES = [
     ("timestamp(0)", "timestamp", SECONDS),
     ("timestamp(3)", "timestamp", MILLIS),
     ("timestamp", "timestamp", MICROS),
-    ("timestamptz", "timestamp", {"'0001-01-01 15:59+15:59'": "0001-01-01 00:00", "'1970-01-01+02'": "1969-12-31 22:00"}),
+    (
+        "timestamptz",
+        "timestamp",
+        {"'0001-01-01 15:59+15:59'": "0001-01-01 00:00", "'1970-01-01+02'": "1969-12-31 22:00"},
+    ),
     ("interval", "string", quoted("-178000000 years", "1 year 2 mons -3 days +04:05:06.000007", "00:00:00")),
     ("interval day to second", "string", quoted("3 days 100:00:00.5")),
     ("uuid", "string", quoted(UUID)),

@@ -5,8 +5,8 @@
 /* The rest of sql_mode stays, as a job's SQL was written for it. A reader may wait long for a slow target, but not
  * behind an ALTER, which may itself be waiting for another of our connections. */
 static const char *const session_settings[] = {
-    "SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = "
-    "3600,"
+    "SET SESSION character_set_client = utf8mb4, character_set_connection = utf8mb4, character_set_results = utf8mb4,"
+    " time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600,"
     " wait_timeout = 86400, lock_wait_timeout = 30, sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
     NULL,
 };

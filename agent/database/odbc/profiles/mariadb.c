@@ -30,12 +30,11 @@ static ErrorCode classify(const OdbcDiagnostic *diagnostic, ErrorCode code)
     return diagnostic->native > 0 ? my_error_class((unsigned)diagnostic->native) : code;
 }
 
-/* Sqoop's types depend on these parts of a declaration. */
+/* Sqoop's types depend on these parts of a declaration. The driver does not tell a TINYINT's width. */
 static void complete_type_name(Field *field, const OdbcColumn *column)
 {
     g_autofree char *name = field->source_type_name;
-    const bool is_bit = field->source_code == MYSQL_TYPE_BIT;
-    if (is_bit || (g_str_equal(name, "tinyint") && column->size == 1))
+    if (field->source_code == MYSQL_TYPE_BIT)
         field->source_type_name = g_strdup_printf("%s(%zu)", name, column->size);
     else
         field->source_type_name =
