@@ -7,6 +7,7 @@
 
 #define DEFAULT_PARALLEL 4
 #define MAX_PARALLEL 256
+#define MAX_DAYS 3660
 
 static const struct {
     Flag flag;
@@ -24,6 +25,13 @@ static const struct {
     {FLAG_SOURCE, "source", NULL, "Also read the database, and compare every column with it"},
     {FLAG_PARALLEL, "parallel", "N", "The most jobs and tables at once (default: " G_STRINGIFY(DEFAULT_PARALLEL) ")"},
     {FLAG_KEEP_GOING, "keep-going", NULL, "Run the valid jobs even if a job file is wrong"},
+    {FLAG_ONLY, "only", "NAME", "Take just the job of this name"},
+    {FLAG_FAILED, "failed", NULL, "Run just the jobs and tables whose last run on this host failed"},
+    {FLAG_DATE, "date", "DAY[..DAY]", "Run once for each day, oldest first, with that day as ${today}"},
+    {FLAG_MAX_AGE, "max-age", "TIME", "Exit 1 unless every job has succeeded within a time such as 2h"},
+    {FLAG_USER, "user", NULL, "Write units for your own service manager, not the system's"},
+    {FLAG_RUN_AS, "run-as", "USER", "Who runs the system's services (default: you, also under sudo)"},
+    {FLAG_OUTPUT, "output", "DIR", "The folder to write to (default: systemd's own)"},
     {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
     {FLAG_HELP, "help", NULL, "Show this help"},
 };
@@ -54,6 +62,31 @@ static bool set_parallel(Arguments *self, const char *text, GError **error)
     return true;
 }
 
+static bool parse_day(const char *text, GDate *out_day, GError **error)
+{
+    g_autofree char *midnight = g_strconcat(text, "T00:00:00Z", NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(midnight, NULL);
+    if (!time || !g_regex_match_simple("^[1-9]\\d{3}-\\d\\d-\\d\\d$", text, 0, 0))
+        return fail(error, ERROR_FATAL, "--date needs a day of the calendar as YYYY-MM-DD, not '%s'", text);
+    g_date_set_dmy(out_day, g_date_time_get_day_of_month(time), g_date_time_get_month(time),
+                   g_date_time_get_year(time));
+    return true;
+}
+
+static bool set_days(Arguments *self, const char *text, GError **error)
+{
+    if (g_date_valid(&self->first_day))
+        return fail(error, ERROR_FATAL, "--date is given twice; write a range as DAY..DAY");
+    const char *dots = strstr(text, "..");
+    g_autofree char *first = g_strndup(text, dots ? (size_t)(dots - text) : strlen(text));
+    if (!parse_day(first, &self->first_day, error) || !parse_day(dots ? dots + 2 : text, &self->last_day, error))
+        return false;
+    const int days = g_date_days_between(&self->first_day, &self->last_day) + 1;
+    if (days < 1)
+        return fail(error, ERROR_FATAL, "--date needs the earlier day first");
+    return days <= MAX_DAYS || fail(error, ERROR_FATAL, "--date names %d days, and the limit is %d", days, MAX_DAYS);
+}
+
 static bool take(Arguments *self, Flag flag, const char *value, GError **error)
 {
     self->given |= flag;
@@ -73,6 +106,22 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
                fail(error, ERROR_FATAL, "--limit needs a whole number of rows");
     case FLAG_DELIMITER:
         return set_delimiter(self, value, error);
+    case FLAG_ONLY:
+        if (self->only)
+            return fail(error, ERROR_FATAL, "--only takes one job");
+        self->only = value;
+        return true;
+    case FLAG_DATE:
+        return set_days(self, value, error);
+    case FLAG_MAX_AGE:
+        return scalar_parse_duration(value, &self->max_age_seconds) ||
+               fail(error, ERROR_FATAL, "--max-age needs a whole number, then s, m, h or d");
+    case FLAG_RUN_AS:
+        self->run_as = value;
+        return true;
+    case FLAG_OUTPUT:
+        self->output = value;
+        return true;
     default:
         return true;
     }

@@ -14,12 +14,19 @@ typedef enum {
     FLAG_SOURCE = 1 << 9,
     FLAG_PARALLEL = 1 << 10,
     FLAG_KEEP_GOING = 1 << 11,
+    FLAG_ONLY = 1 << 12,
+    FLAG_FAILED = 1 << 13,
+    FLAG_DATE = 1 << 14,
+    FLAG_MAX_AGE = 1 << 15,
+    FLAG_USER = 1 << 16,
+    FLAG_RUN_AS = 1 << 17,
+    FLAG_OUTPUT = 1 << 18,
 } Flag;
 
 /* What every command that loads job files takes. */
 #define FLAGS_OF_JOB_FILES (FLAG_JSON | FLAG_CONFIG | FLAG_SET)
 /* What every command that goes on to run them takes. */
-#define FLAGS_OF_RUNNING (FLAGS_OF_JOB_FILES | FLAG_PARALLEL | FLAG_KEEP_GOING)
+#define FLAGS_OF_RUNNING (FLAGS_OF_JOB_FILES | FLAG_PARALLEL | FLAG_KEEP_GOING | FLAG_ONLY)
 
 /* A command's command line. Strings point into argv. */
 typedef struct {
@@ -30,6 +37,11 @@ typedef struct {
     guint64 limit;
     char delimiter;
     unsigned parallel;
+    const char *only;
+    GDate first_day, last_day;
+    guint64 max_age_seconds;
+    const char *run_as;
+    const char *output;
     char **operands; /* Ends with NULL. */
 } Arguments;
 

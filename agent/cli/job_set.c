@@ -18,6 +18,17 @@ static void load_file(JobSet *self, const char *path, GHashTable *variables, GPt
     }
 }
 
+static void keep_only(JobSet *self, const char *name, GPtrArray *problems)
+{
+    for (unsigned i = self->jobs->len; i-- > 0;)
+        if (!g_str_equal(((const Job *)self->jobs->pdata[i])->name, name))
+            g_ptr_array_remove_index(self->jobs, i);
+    if (self->jobs->len == 0 && problems->len == 0)
+        g_ptr_array_add(problems,
+                        g_error_new(AGENT_ERROR, ERROR_NOT_FOUND,
+                                    "--only: no job is named '%s'\nhint: 'agent check' lists the jobs", name));
+}
+
 bool job_set_load(JobSet *self, const Arguments *arguments)
 {
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
@@ -29,6 +40,8 @@ bool job_set_load(JobSet *self, const Arguments *arguments)
     for (char **path = arguments->operands; self->site && *path; path++)
         if (g_hash_table_add(seen, g_canonicalize_filename(*path, NULL)))
             load_file(self, *path, arguments->variables, problems);
+    if (arguments->only)
+        keep_only(self, arguments->only, problems);
 
     for (unsigned i = 0; i < problems->len; i++) {
         const GError *problem = problems->pdata[i];

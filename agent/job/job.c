@@ -8,6 +8,16 @@ char *job_locate(const Job *self, const char *key)
     return node_locate(self->settings, key);
 }
 
+const char *job_file(const Job *self)
+{
+    return self->settings->file;
+}
+
+bool job_equal(const Job *self, const Job *other)
+{
+    return node_equal(self->settings, other->settings);
+}
+
 static void apply_character(const char *setting, char *character)
 {
     if (setting)

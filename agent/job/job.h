@@ -62,12 +62,19 @@ typedef struct {
     unsigned min_rows;
     uint64_t timeout_seconds;
     uint64_t memory_limit; /* In bytes. */
+    char *schedule;
 
     struct Node *settings; /* Private: the keys as checked, with their places. */
 } Job;
 
 /* Returns "FILE:LINE" of a key such as "source.url", or of the job if the key was left out. */
 char *job_locate(const Job *self, const char *key);
+
+/* The path of the job's file, as it was given. */
+const char *job_file(const Job *self);
+
+/* Whether every key has the same value in both. */
+bool job_equal(const Job *self, const Job *other);
 
 /* Lays the job's `text` keys over `style`. */
 void job_apply_text_settings(const Job *self, TextStyle *style);

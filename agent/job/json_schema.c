@@ -45,6 +45,8 @@ static json_t *scalar_schema(const Option *option)
         return or_variable(parse("{'type': 'string', 'pattern': '^[0-9]+ *(s|m|min|h|d)$'}"));
     case SCALAR_SIZE:
         return or_variable(parse("{'type': 'string', 'pattern': '^[0-9]+ *[MG](i?B)?$'}"));
+    case SCALAR_CALENDAR:
+    case SCALAR_TIME_ZONE:
     case SCALAR_TYPE:
     case SCALAR_DATABASE_URL:
         return parse("{'type': 'string', 'minLength': 1}");

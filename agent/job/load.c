@@ -14,8 +14,10 @@ static void report_unbound(const Node *document, Problems *problems)
                  "a folder's name or a variable used here is not UTF-8\nhint: rename the folder, or set it in UTF-8");
 }
 
-static const char *find_site_file(void)
+const char *site_find_file(const char *path)
 {
+    if (path)
+        return path;
     /* A mistyped $AGENT_CONFIG is an error: passing it over would send the data somewhere else. */
     const char *named = g_getenv("AGENT_CONFIG");
     if (named && *named)
@@ -24,6 +26,18 @@ static const char *find_site_file(void)
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
         if (g_file_test(usual[i], G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
             return usual[i];
+    }
+    return NULL;
+}
+
+/* Keys above `time-zone` may use ${today}. A wrong zone is reported later, with the other mistakes. */
+static char *peek_time_zone(const Node *site, Variables *variables)
+{
+    for (unsigned i = 0; site->kind == NODE_MAPPING && i < site->children->len; i++) {
+        const Node *node = node_child(site, i);
+        const Option *option = section_find(&site_section, node->key);
+        if (option && option->kind == SCALAR_TIME_ZONE && node->kind == NODE_SCALAR)
+            return variables_expand(variables, node->text, NULL);
     }
     return NULL;
 }
@@ -41,12 +55,13 @@ static void check_site(Checker *checker, Node *document)
 
 Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems)
 {
-    if (!path)
-        path = find_site_file();
+    path = site_find_file(path);
     Checker checker = {.variables.given = variables};
     g_autoptr(GPtrArray) documents = path ? documents_read(path, &checker.problems) : g_ptr_array_new();
     g_autoptr(Node) empty = node_new(NODE_MAPPING, &(Node){.file = path ? path : "agent.yaml"});
     Node *document = documents->len > 0 ? documents->pdata[0] : empty;
+    g_autofree char *time_zone = peek_time_zone(document, &checker.variables);
+    checker.variables.time_zone = time_zone;
     check_site(&checker, document);
     if (documents->len > 1)
         problems_add(&checker.problems, documents->pdata[1],
@@ -127,7 +142,8 @@ static Job *load_job(Checker *checker, Node *document, const Node *defaults, GHa
 void jobs_load(const char *path, const Site *site, GHashTable *variables, GPtrArray *jobs, GPtrArray *problems)
 {
     const Node *settings = site ? site->settings : NULL;
-    Checker checker = {.variables.given = variables, .sources = node_get(settings, "sources")};
+    Checker checker = {.variables = {variables, site ? site->time_zone : NULL},
+                       .sources = node_get(settings, "sources")};
     g_autoptr(GPtrArray) documents = documents_read(path, &checker.problems);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     if (documents->len == 0 && checker.problems.count == 0)

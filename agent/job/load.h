@@ -9,5 +9,8 @@
  * Returns NULL if it found a mistake. */
 Site *site_load(const char *path, GHashTable *variables, GPtrArray *problems);
 
+/* The file that site_load reads for `path`, or NULL if there is none. */
+const char *site_find_file(const char *path);
+
 /* Appends the file's valid jobs to `jobs`, with the site's sources and defaults merged in. */
 void jobs_load(const char *path, const Site *site, GHashTable *variables, GPtrArray *jobs, GPtrArray *problems);

@@ -67,6 +67,18 @@ Node *node_get(const Node *self, const char *key)
     return NULL;
 }
 
+bool node_equal(const Node *self, const Node *other)
+{
+    if (self->kind != other->kind || g_strcmp0(self->key, other->key) != 0)
+        return false;
+    if (self->kind == NODE_SCALAR)
+        return g_str_equal(self->text, other->text);
+    bool equal = self->children->len == other->children->len;
+    for (unsigned i = 0; equal && i < self->children->len; i++)
+        equal = node_equal(node_child(self, i), node_child(other, i));
+    return equal;
+}
+
 bool node_is_null(const Node *self)
 {
     static const char *const spellings[] = {"", "~", "null", "Null", "NULL", NULL};

@@ -41,6 +41,8 @@ void node_set_text(Node *self, char *text); /* Takes `text`. */
 /* NULL if there is no such key, or `self` is NULL. */
 Node *node_get(const Node *self, const char *key);
 
+bool node_equal(const Node *self, const Node *other);
+
 /* Whether YAML reads it as null: nothing at all, "~" or "null". */
 bool node_is_null(const Node *self);
 

@@ -11,6 +11,8 @@
 #define TYPE_NUMBER(low, high) .kind = SCALAR_NUMBER, .minimum = (low), .maximum = (high)
 #define TYPE_DURATION .kind = SCALAR_DURATION
 #define TYPE_SIZE .kind = SCALAR_SIZE
+#define TYPE_CALENDAR .kind = SCALAR_CALENDAR
+#define TYPE_TIME_ZONE .kind = SCALAR_TIME_ZONE
 #define TYPE_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_OPTIONAL_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_CHOICE(...) .kind = SCALAR_CHOICE, .choices = NAMES(__VA_ARGS__)

@@ -1,5 +1,6 @@
 #include "agent/job/scalar.h"
 
+#include "agent/job/calendar.h"
 #include "formats/format.h"
 #include "formats/suggest.h"
 
@@ -123,23 +124,40 @@ typedef struct {
 } Unit;
 
 /* A whole number above zero, then one of `units`, which end with an empty one. */
-static bool parse_quantity(Node *node, const Unit *units)
+static bool parse_quantity(const char *text, const Unit *units, guint64 *out_number)
 {
-    const size_t digit_count = strspn(node->text, G_CSET_DIGITS);
-    g_autofree char *digits = g_strndup(node->text, digit_count);
-    const char *unit = node->text + digit_count + strspn(node->text + digit_count, " ");
+    const size_t digit_count = strspn(text, G_CSET_DIGITS);
+    g_autofree char *digits = g_strndup(text, digit_count);
+    const char *unit = text + digit_count + strspn(text + digit_count, " ");
     while (units->name && g_ascii_strcasecmp(unit, units->name) != 0)
         units++;
-    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 1, 1000000, &node->number, NULL))
+    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 1, 1000000, out_number, NULL))
         return false;
-    node->number *= units->factor;
+    *out_number *= units->factor;
     return true;
+}
+
+bool scalar_parse_duration(const char *text, guint64 *out_seconds)
+{
+    static const Unit units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
+    return parse_quantity(text, units, out_seconds);
 }
 
 static bool check_duration(Node *node, GError **error)
 {
-    static const Unit units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
-    return parse_quantity(node, units) || wrong_value(node, "write a whole number, then s, m, h or d", error);
+    return scalar_parse_duration(node->text, &node->number) ||
+           wrong_value(node, "write a whole number, then s, m, h or d", error);
+}
+
+static bool check_calendar(Node *node, GError **error)
+{
+    return calendar_is_event(g_strstrip(node->text)) ||
+           wrong_value(node, "write 'daily', '02:30', 'Mon..Fri 06:00', or '*:0/15' for every 15 minutes", error);
+}
+
+static bool check_time_zone(Node *node, GError **error)
+{
+    return calendar_is_zone(node->text) || wrong_value(node, "'timedatectl list-timezones' lists them", error);
 }
 
 static bool check_size(Node *node, GError **error)
@@ -151,7 +169,8 @@ static bool check_size(Node *node, GError **error)
                                  {"G", 1000000000},
                                  {"GiB", 1 << 30},
                                  {0}};
-    return parse_quantity(node, units) || wrong_value(node, "write a whole number, then MB or GB", error);
+    return parse_quantity(node->text, units, &node->number) ||
+           wrong_value(node, "write a whole number, then MB or GB", error);
 }
 
 static bool check_type(Node *node, GError **error)
@@ -257,6 +276,8 @@ static const struct {
     [SCALAR_NUMBER] = {check_number, NULL},
     [SCALAR_DURATION] = {check_duration, "a time such as '90s' or '2h'"},
     [SCALAR_SIZE] = {check_size, "a size such as '256MB'"},
+    [SCALAR_CALENDAR] = {check_calendar, "a systemd calendar event"},
+    [SCALAR_TIME_ZONE] = {check_time_zone, "a zone such as 'Europe/Paris'"},
     [SCALAR_TYPE] = {check_type, "a type"},
     [SCALAR_BOOLEAN] = {check_boolean, "true or false"},
     [SCALAR_CHOICE] = {check_choice, NULL},

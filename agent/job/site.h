@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     FilesystemSettings *filesystem;
     HiveSettings *hive;
+    char *time_zone;
 
     struct Node *settings; /* Private: the keys as checked, with their places. */
 } Site;

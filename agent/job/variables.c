@@ -2,23 +2,22 @@
 
 #define MAX_INSERTED_MB 16
 #define MAX_NESTING 16
-#define DATE_SIZE sizeof "2000-01-01"
 
-typedef struct {
-    char today[DATE_SIZE];
-    char yesterday[DATE_SIZE];
-} Dates;
-
-static void *read_clock(void *data)
+static void *read_clock(G_GNUC_UNUSED void *data)
 {
-    Dates *dates = data;
-    GDate date;
-    g_date_clear(&date, 1);
-    g_date_set_time_t(&date, time(NULL));
-    g_date_strftime(dates->today, DATE_SIZE, "%Y-%m-%d", &date);
-    g_date_subtract_days(&date, 1);
-    g_date_strftime(dates->yesterday, DATE_SIZE, "%Y-%m-%d", &date);
-    return dates;
+    return g_date_time_new_now_utc();
+}
+
+static const char *day_before(const Variables *self, int days)
+{
+    /* The clock is read once, so that jobs loaded around midnight agree. */
+    static GOnce once = G_ONCE_INIT;
+    GDateTime *now = g_once(&once, read_clock, NULL);
+    g_autoptr(GTimeZone) zone = self->time_zone ? g_time_zone_new_identifier(self->time_zone) : NULL;
+    g_autoptr(GDateTime) here = zone ? g_date_time_to_timezone(now, zone) : g_date_time_to_local(now);
+    g_autoptr(GDateTime) day = g_date_time_add_days(here, -days);
+    g_autofree char *text = g_date_time_format(day, "%Y-%m-%d");
+    return g_intern_string(text);
 }
 
 /* Every source of values but the environment. */
@@ -27,13 +26,9 @@ static const char *look_up_own(const Variables *self, const char *name)
     const char *given = self->given ? g_hash_table_lookup(self->given, name) : NULL;
     if (given)
         return given;
-    /* The clock is read once, so that jobs loaded around midnight agree. */
-    static Dates dates;
-    static GOnce once = G_ONCE_INIT;
-    g_once(&once, read_clock, &dates);
     if (g_str_equal(name, "today"))
-        return dates.today;
-    return g_str_equal(name, "yesterday") ? dates.yesterday : NULL;
+        return day_before(self, 0);
+    return g_str_equal(name, "yesterday") ? day_before(self, 1) : NULL;
 }
 
 static size_t name_length(const char *text)

@@ -4,6 +4,7 @@
 /* Variables as one file sees them. Start it as {.given = ...}. */
 typedef struct {
     GHashTable *given;     /* By --set; may be NULL. */
+    const char *time_zone; /* Of ${today}; NULL for the host's. */
     size_t inserted_bytes; /* So far: there is a limit for each file. */
 } Variables;
 
