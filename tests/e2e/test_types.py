@@ -1,6 +1,5 @@
 """Every type of every database at its limits, by each driver, in each format, and through Hive."""
 
-import pytest
 
 from support import limits
 from support.typed import FORMATS, differences, job, parquet_types, rows_in

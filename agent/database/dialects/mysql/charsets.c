@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-/* In these templates, @ is the column. */
+/* In these templates, @ is the column. Under one sql_mode, '' would be NULL. */
 #define STORED "CAST(@ AS BINARY)"
 #define CONVERTED "CONVERT(@ USING utf8mb4)"
 #define CHECKED(converted)                                                                                             \
-    "IF(CHAR_LENGTH(REPLACE(" converted ", '?', '')) = CHAR_LENGTH(REPLACE(@, '?', '')),"                              \
+    "IF(CHAR_LENGTH(REPLACE(" converted ", '?', SPACE(0))) = CHAR_LENGTH(REPLACE(@, '?', SPACE(0))),"                  \
     " CAST(" CONVERTED " AS BINARY), CONCAT(_binary 'not ', CAST(CHARSET(@) AS BINARY), _binary ': ', " STORED         \
     ", X'FF'))"
 
@@ -29,7 +29,7 @@ static const char *exact_value(const char *charset, const Field *field)
     if (g_str_has_prefix(charset, "utf") || g_str_equal(charset, "ucs2") || g_str_equal(charset, "latin1"))
         return NULL;
     if (g_str_equal(charset, "tis620")) /* Its gaps become U+FFFD. */
-        return CHECKED("REPLACE(" CONVERTED ", _utf8mb4 X'EFBFBD', '')");
+        return CHECKED("REPLACE(" CONVERTED ", _utf8mb4 X'EFBFBD', SPACE(0))");
     return CHECKED(CONVERTED);
 }
 
