@@ -9,7 +9,7 @@ static ExitStatus check(const Arguments *arguments)
     for (unsigned i = 0; i < set.jobs->len; i++) {
         const Job *job = set.jobs->pdata[i];
         if (arguments->given & FLAG_JSON)
-            output_json(json_pack("{so ss}", "job", output_json_string(job->name), "status", "ok"));
+            output_json(json_pack("{so ss}", "job", output_json_name(job->name), "status", "ok"));
         else
             output_result("%s: ok", job->name);
     }

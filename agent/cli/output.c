@@ -2,37 +2,42 @@
 
 #include "agent/net/redact.h"
 
-static G_GNUC_PRINTF(2, 0) void print_line(FILE *stream, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *safe = redact(text);
-    fprintf(stream, "%s\n", safe);
-    fflush(stream);
-}
-
 void output_result(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line(stdout, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    puts(text);
+    fflush(stdout);
 }
 
 void output_message(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    print_line(stderr, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *safe = redact(text);
+    fprintf(stderr, "%s\n", safe);
+}
+
+void output_job_message(const char *job, const char *kind, const char *text)
+{
+    g_autofree char *safe = redact(text);
+    fprintf(stderr, "%s: %s: %s\n", job, kind, safe);
+}
+
+json_t *output_json_name(const char *name)
+{
+    g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
+    return json_string(valid);
 }
 
 json_t *output_json_string(const char *text)
 {
-    if (!text)
-        return NULL;
-    g_autofree char *safe = redact(text);
-    g_autofree char *valid = g_utf8_make_valid(safe, -1);
-    return json_string(valid);
+    g_autofree char *safe = text ? redact(text) : NULL;
+    return output_json_name(safe);
 }
 
 void output_json(json_t *value)

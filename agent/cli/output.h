@@ -2,14 +2,17 @@
 #include <glib.h>
 #include <jansson.h>
 
-/* Everything that could hold a user's text is printed through these, which take out secrets. */
+/* Errors and notes can quote a server or a URL, so secrets are taken out of them. Counts and the names of jobs, targets
+ * and tables are left alone: a password that happens to equal one would garble the result, and so give itself away. */
 
-/* A result, as a line of standard output. */
+/* A result, of names and counts, as a line of standard output. */
 G_GNUC_PRINTF(1, 2) void output_result(const char *format, ...);
 /* An error or a note, as a line of standard error. */
 G_GNUC_PRINTF(1, 2) void output_message(const char *format, ...);
+void output_job_message(const char *job, const char *kind, const char *text);
 
-/* Makes a JSON string of any bytes; NULL gives NULL. */
+/* Each makes a JSON string of any bytes; NULL gives NULL. The second takes out secrets. */
+json_t *output_json_name(const char *name);
 json_t *output_json_string(const char *text);
 /* Prints `value` as a line of standard output, and frees it. */
 void output_json(json_t *value);

@@ -9,10 +9,10 @@ static const char *status_of(const Report *report)
     return !report->error ? "ok" : error_is(report->error, ERROR_LOCKED) ? "locked" : "failed";
 }
 
-static void set_text(json_t *object, const char *key, const char *text)
+static void set_name(json_t *object, const char *key, const char *text)
 {
     if (text)
-        json_object_set_new(object, key, output_json_string(text));
+        json_object_set_new(object, key, output_json_name(text));
 }
 
 static void set_count(void *key, void *count, void *object)
@@ -23,13 +23,14 @@ static void set_count(void *key, void *count, void *object)
 static void print_json(const Report *report)
 {
     json_t *object =
-        json_pack("{so ss sI sI si sf sb}", "job", output_json_string(report->job), "status", status_of(report), "rows",
+        json_pack("{so ss sI sI si sf sb}", "job", output_json_name(report->job), "status", status_of(report), "rows",
                   (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files", report->files, "seconds",
                   round(report->seconds * 1000) / 1000, "published", report->published);
-    set_text(object, "target", report->target);
-    set_text(object, "hive-table", report->hive_table);
-    set_text(object, "snapshot", report->snapshot);
-    set_text(object, "error", report->error ? report->error->message : NULL);
+    set_name(object, "target", report->target);
+    set_name(object, "hive-table", report->hive_table);
+    set_name(object, "snapshot", report->snapshot);
+    if (report->error)
+        json_object_set_new(object, "error", output_json_string(report->error->message));
     if (g_hash_table_size(report->nulled) > 0) {
         json_object_set_new(object, "nulled", json_object());
         g_hash_table_foreach(report->nulled, set_count, json_object_get(object, "nulled"));
@@ -53,9 +54,9 @@ static void print_words(const Report *report)
 void print_report(const Report *report, bool json)
 {
     for (unsigned i = 0; i < report->notes->len; i++)
-        output_message("%s: note: %s", report->job, (const char *)report->notes->pdata[i]);
+        output_job_message(report->job, "note", report->notes->pdata[i]);
     if (report->error)
-        output_message("%s: %s: %s", report->job, status_of(report), report->error->message);
+        output_job_message(report->job, status_of(report), report->error->message);
     if (json)
         print_json(report);
     else if (!report->error)

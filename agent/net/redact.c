@@ -6,8 +6,10 @@
 
 #define MASK "***"
 
-/* A shorter secret is masked only as a word of its own, or a password such as "e" would shred every message. */
+/* A shorter secret is masked only as a word of its own, or a password such as "e" would shred every message, and
+ * "postgres" would give itself away as "***ql". */
 #define DISTINCTIVE_LENGTH 6
+#define DISTINCTIVE_LETTERS 12
 
 /* Each matches a secret alone: "\K" drops what led up to it. */
 static const char *const secret_shapes[] = {
@@ -37,14 +39,21 @@ void redact_add(const char *secret)
         secrets = g_slist_insert_sorted(secrets, g_strdup(secret), longest_first);
 }
 
+static bool continues_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || c == '-';
+}
+
 static void mask_secret(GString *text, const char *secret)
 {
     const size_t length = strlen(secret);
+    const bool is_all_letters = strspn(secret, G_CSET_a_2_z G_CSET_A_2_Z) == length;
+    const bool is_distinctive = length >= (is_all_letters ? DISTINCTIVE_LETTERS : DISTINCTIVE_LENGTH);
     const char *found = NULL;
     for (size_t from = 0; (found = strstr(text->str + from, secret));) {
         const size_t at = (size_t)(found - text->str);
-        const bool inside_word = (at > 0 && g_ascii_isalnum(found[-1])) || g_ascii_isalnum(found[length]);
-        if (length < DISTINCTIVE_LENGTH && inside_word) {
+        const bool inside_word = (at > 0 && continues_word(found[-1])) || continues_word(found[length]);
+        if (!is_distinctive && inside_word) {
             from = at + 1;
             continue;
         }

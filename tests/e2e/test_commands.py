@@ -120,3 +120,12 @@ def test_a_signal_stops_a_blocked_read_and_keeps_the_old_data(agent, postgres, n
     assert f"stopped by {number.name}" in agent.wait(process, expect=1).error
     assert csv_rows(agent.folder / "out") == [("1",)]
     assert not list((agent.folder / "out/.agent").glob("tmp-*"))
+
+
+@pytest.mark.parametrize("password", ["job", "2", "out", "shared"])
+def test_a_password_that_equals_a_name_or_count_leaves_the_result_alone(agent, job, password):
+    job = {**job, "source": {**job["source"], "password-env": "PW"}, "target-dir": "out", "delete-target": True}
+    agent.env["PW"] = password
+    report = agent.run(job).report
+    assert (report["job"], report["target"], report["snapshot"]) == ("job", str(agent.folder / "out"), "shared")
+    assert agent("run", "job.yaml").stdout.startswith("job: 2 rows")

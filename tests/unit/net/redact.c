@@ -36,3 +36,11 @@ Test(redact, masks_known_secrets)
     expect_redacted("the server refused 'e'", "the server refused '***'");
     expect_redacted("xhunter2x, hunter2 and more", "x***x, ***");
 }
+
+Test(redact, masks_a_common_word_only_where_it_stands_alone)
+{
+    redact_add("postgres");
+    redact_add("password");
+    expect_redacted("postgresql://db refused 'postgres'", "postgresql://db refused '***'");
+    expect_redacted("hint: set password-env", "hint: set password-env");
+}
