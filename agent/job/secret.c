@@ -4,10 +4,15 @@
 #include "agent/job/small_file.h"
 #include "agent/net/redact.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_COMPLAINT 1000
+#define MAX_OUTPUT (1 << 20)
 
 /* Editors and `echo` end a line; any other space is part of the password. */
 static char *copy_without_line_break(const char *text, size_t size)
@@ -57,16 +62,53 @@ static bool report_command(int status, const char *complaint, GError **error)
                 outcome, *shown ? ": " : "", shown);
 }
 
-static bool run_command(const char *command, char **out_password, GError **error)
+static void kill_command(void *pid)
+{
+    kill(*(const GPid *)pid, SIGKILL);
+}
+
+static bool run_shell(const char *command, int output, int complaint, Cancel *cancel, int *out_status, GError **error)
 {
     const char *arguments[] = {"/bin/sh", "-u", "-c", "--", command, NULL};
-    g_autofree char *output = NULL;
-    g_autofree char *complaint = NULL;
     g_autoptr(GError) cause = NULL;
+    GPid pid = 0;
+    if (output < 0 || complaint < 0 ||
+        !g_spawn_async_with_fds(NULL, (char **)arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid, -1, output,
+                                complaint, &cause))
+        return fail(error, ERROR_FATAL, "cannot start 'password-command': %s",
+                    cause ? cause->message : g_strerror(errno));
+    /* It is reaped only once nothing can kill it, since its number is then free for another process. */
+    cancel_watch(cancel, kill_command, &pid);
+    TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT));
+    cancel_unwatch(cancel, kill_command, &pid);
+    waitpid(pid, out_status, 0);
+    if (cancel_check(cancel, error))
+        return true;
+    g_prefix_error(error, "waiting for 'password-command': ");
+    return false;
+}
+
+/* Closes `file`. */
+static char *take_text(int file)
+{
+    char *text = g_malloc0(MAX_OUTPUT + 1);
+    if (pread(file, text, MAX_OUTPUT, 0) < 0)
+        *text = '\0';
+    close(file);
+    return text;
+}
+
+/* Unlike a pipe, a file in memory does not make us wait for a daemon that the command leaves behind. */
+static bool run_command(const char *command, Cancel *cancel, char **out_password, GError **error)
+{
+    const int output_file = memfd_create("output", MFD_CLOEXEC);
+    const int complaint_file = memfd_create("complaint", MFD_CLOEXEC);
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &complaint, &status,
-                      &cause))
-        return fail(error, ERROR_FATAL, "cannot start 'password-command': %s", cause->message);
+    const bool ran = run_shell(command, output_file, complaint_file, cancel, &status, error);
+    g_autofree char *output = take_text(output_file);
+    g_autofree char *complaint = take_text(complaint_file);
+    if (!ran)
+        return false;
     g_autofree char *password = copy_without_line_break(output, strlen(output));
     if (status != 0 || !*password) {
         if (*password)
@@ -77,12 +119,13 @@ static bool run_command(const char *command, char **out_password, GError **error
     return true;
 }
 
-bool secret_read(const Login *login, SecretFetch fetch, const void *data, char **out_password, GError **error)
+bool secret_read(const Login *login, SecretFetch fetch, const void *data, Cancel *cancel, char **out_password,
+                 GError **error)
 {
     *out_password = NULL;
     if ((login->password_env && !read_variable(login->password_env, out_password, error)) ||
         (login->password_file && !read_file(login->password_file, fetch, data, out_password, error)) ||
-        (login->password_command && !run_command(login->password_command, out_password, error)))
+        (login->password_command && !run_command(login->password_command, cancel, out_password, error)))
         return false;
     if (*out_password && **out_password)
         redact_add(*out_password);

@@ -9,7 +9,7 @@
 static HiveTarget *open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error)
 {
     g_autofree char *password = NULL;
-    if (!password_read(&site->hive->login, site, &password, error))
+    if (!password_read(&site->hive->login, site, cancel, &password, error))
         return NULL;
     return hive_target_open(job, site, password, cancel, error);
 }

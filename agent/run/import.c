@@ -57,7 +57,7 @@ bool import_job(const Job *job, const RunContext *context, Cancel *cancel, Repor
     if (destination_awaits_resume(destination))
         return destination_resume(destination, error);
 
-    Pool *pool = sources_get(context->sources, job->source, error);
+    Pool *pool = sources_get(context->sources, job->source, cancel, error);
     if (!pool || !destination_begin(destination, error))
         return false;
     g_autoptr(Record) record = stage(destination, pool, cancel, error);

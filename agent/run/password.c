@@ -9,7 +9,7 @@ static GBytes *fetch_file(const char *url, const void *site, GError **error)
     return file ? storage_read_all(file->storage, file->path, error) : NULL;
 }
 
-bool password_read(const Login *login, const Site *site, char **out_password, GError **error)
+bool password_read(const Login *login, const Site *site, Cancel *cancel, char **out_password, GError **error)
 {
-    return secret_read(login, fetch_file, site, out_password, error);
+    return secret_read(login, fetch_file, site, cancel, out_password, error);
 }

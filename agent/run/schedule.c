@@ -68,7 +68,7 @@ static void add_tables(Runner *self, const Job *job)
 {
     GError *error = NULL;
     g_autoptr(Timeout) timeout = timeout_new(self->schedule->cancel, job->timeout_seconds);
-    Pool *pool = sources_get(self->context.sources, job->source, &error);
+    Pool *pool = sources_get(self->context.sources, job->source, timeout_cancel(timeout), &error);
     GPtrArray *table_jobs = pool ? table_jobs_list(job, pool, timeout_cancel(timeout), &error) : NULL;
     if (!table_jobs) {
         Step *step = add_step(self, job);

@@ -225,3 +225,14 @@ def test_new_kinds_of_value_are_checked_offline(agent):
         message = agent("check", agent.write("bad.yaml", start + lines).name, expect=2).stderr
         assert message.startswith("bad.yaml:4: ")
         assert cause in message
+
+
+def test_a_stuck_password_command_meets_the_timeout_and_holds_up_no_other_source(agent, sqlite):
+    create(sqlite, "t")
+    stuck = {"source": {**sqlite.source, "password-command": "exec sleep 600"}, "table": "t", "timeout": "2s"}
+    counted = {"source": {**sqlite.source, "password-command": "echo once | tee -a calls"}, "table": "t"}
+    jobs = [{**job, "target-dir": f"w/{i}"} for i, job in enumerate([stuck, stuck, counted, counted])]
+    reports = agent.run(*jobs, expect=1).reports
+    assert all("timeout of 2 s" in report["error"] for report in reports[:2])
+    assert all(report["rows"] == 3 and report["seconds"] < reports[0]["seconds"] for report in reports[2:])
+    assert (agent.folder / "calls").read_text() == "once\n"

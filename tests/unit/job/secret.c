@@ -18,7 +18,7 @@ static void expect_password(const Login *login, const char *expected)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *password = NULL;
-    const bool found = secret_read(login, fetch_from_memory, "fetched-secret\n", &password, &error);
+    const bool found = secret_read(login, fetch_from_memory, "fetched-secret\n", NULL, &password, &error);
     assert_no_error(error);
     cr_expect(found && g_strcmp0(password, expected) == 0, "wanted '%s', got '%s'", expected, password);
 }
@@ -27,7 +27,7 @@ static void expect_failure(const Login *login, ErrorCode code, const char *fragm
 {
     g_autoptr(GError) error = NULL;
     char *password = NULL;
-    cr_assert_not(secret_read(login, fetch_from_memory, "", &password, &error));
+    cr_assert_not(secret_read(login, fetch_from_memory, "", NULL, &password, &error));
     cr_expect_null(password);
     expect_error(error, code, fragment);
 }
