@@ -50,17 +50,38 @@ static Step *add_step(Runner *self, const Job *job)
     return step;
 }
 
+/* The same text for the usual spellings of one folder. NULL if Hive chooses it. */
+static char *folder_claim(const Job *job)
+{
+    if (!job->target_dir && !job->warehouse_dir)
+        return NULL;
+    g_autofree char *table = job->target_dir ? NULL : selection_table_name(job);
+    g_autofree char *folder = g_build_path("/", job->target_dir ? job->target_dir : job->warehouse_dir, table, NULL);
+    return g_canonicalize_filename(folder, "/~");
+}
+
+/* Two databases with a table of one name are enough for this, and both jobs would report success. */
+static bool check_deletes_no_other_job(const Runner *self, const Job *job, const char *claim, GError **error)
+{
+    const Step *ahead = claim ? g_hash_table_lookup(self->last_claims, claim) : NULL;
+    return !ahead || !job->delete_target ||
+           fail(error, ERROR_FATAL,
+                "it would delete the rows of job '%s', which has the same target\n"
+                "hint: give each its own folder and Hive table, or this one 'append: true'",
+                ahead->job->name);
+}
+
 static Step *add_job(Runner *self, const Job *job)
 {
     Step *step = add_step(self, job);
-    if (job->hive_table)
-        queue_for(self, step, g_ascii_strdown(job->hive_table, -1));
-    if (job->target_dir || job->warehouse_dir) {
-        g_autofree char *table = job->target_dir ? NULL : selection_table_name(job);
-        g_autofree char *folder =
-            g_build_path("/", job->target_dir ? job->target_dir : job->warehouse_dir, table, NULL);
-        queue_for(self, step, g_canonicalize_filename(folder, "/."));
-    }
+    g_autofree char *table = job->hive_table ? g_ascii_strdown(job->hive_table, -1) : NULL;
+    g_autofree char *folder = folder_claim(job);
+    step->is_done = !check_deletes_no_other_job(self, job, table, &step->report->error) ||
+                    !check_deletes_no_other_job(self, job, folder, &step->report->error);
+    if (table && !step->is_done)
+        queue_for(self, step, g_steal_pointer(&table));
+    if (folder && !step->is_done)
+        queue_for(self, step, g_steal_pointer(&folder));
     return step;
 }
 
@@ -80,7 +101,7 @@ static void add_tables(Runner *self, const Job *job)
     for (unsigned i = 0; i < table_jobs->len; i++) {
         const TableJob *one = table_jobs->pdata[i];
         Step *step = add_job(self, &one->job);
-        if (one->is_large) /* Each uses all the job's mappers and memory. */
+        if (one->is_large && !step->is_done) /* Each uses all the job's mappers and memory. */
             queue_for(self, step, g_strdup_printf("%p", (const void *)job));
     }
 }

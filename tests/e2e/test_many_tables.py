@@ -236,3 +236,15 @@ def test_a_stuck_password_command_meets_the_timeout_and_holds_up_no_other_source
     assert all("timeout of 2 s" in report["error"] for report in reports[:2])
     assert all(report["rows"] == 3 and report["seconds"] < reports[0]["seconds"] for report in reports[2:])
     assert (agent.folder / "calls").read_text() == "once\n"
+
+
+def test_a_job_never_deletes_what_another_of_the_run_wrote(agent, sqlite, postgres):
+    create(sqlite, "users", rows=1)
+    create(postgres, "users", "zones", rows=10_001)
+    agent.site(defaults={"warehouse-dir": "w", "delete-target": True})
+    reports = agent.run(
+        *({"source": database.source, "tables": "*"} for database in (sqlite, postgres)), expect=1
+    ).reports
+    assert [report["status"] for report in reports] == ["ok", "failed", "ok"]
+    assert "would delete the rows of job 'job0/users'" in reports[1]["error"]
+    assert csv_rows(agent.folder / "w/users") == [("1", "1")]
