@@ -1,5 +1,6 @@
 #include "formats/format.h"
 #include "formats/parquet/footer.h"
+#include "formats/parquet/read/reader.h"
 
 /* Shares of the writer's memory. What is left covers the pages that one batch adds to a full group. */
 #define ROW_GROUP_PERCENT 68 /* With the footer, which grows with each group. */
@@ -154,4 +155,5 @@ const Format parquet_format = {
     .extension = parquet_extension,
     .type_in_file = parquet_type_in_file,
     .open_writer = parquet_open_writer,
+    .open_reader = parquet_open_reader,
 };

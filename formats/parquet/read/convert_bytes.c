@@ -1,0 +1,78 @@
+#include "formats/parquet/read/convert.h"
+#include "formats/value/print.h"
+
+/* A copy of a fixed size needs no call. Both ends have slack. */
+#define SHORT_COPY 32
+
+void convert_bytes(G_GNUC_UNUSED const FileColumn *self, const RawValues *raw, const Rows *rows)
+{
+    const size_t count = rows->count;
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += raw->slices[i].left;
+    Buffer *bytes = &rows->column->bytes;
+    buffer_reserve(bytes, total);
+
+    char *data = bytes->data;
+    uint32_t *ends = rows->column->offsets + rows->first + 1;
+    size_t size = bytes->size;
+    for (size_t i = 0; i < count; i++) {
+        const Cursor value = raw->slices[i];
+        if (G_LIKELY(value.left <= SHORT_COPY))
+            memcpy(data + size, value.at, SHORT_COPY);
+        else
+            memcpy(data + size, value.at, value.left);
+        size += value.left;
+        ends[i] = (uint32_t)size;
+    }
+    bytes->size = size;
+}
+
+static char *spell_uuid(G_GNUC_UNUSED const FileColumn *self, const RawValues *raw, G_GNUC_UNUSED const Rows *rows,
+                        size_t i, char *out)
+{
+    static const char hex[] = "0123456789abcdef";
+    const uint8_t *bytes = (const uint8_t *)raw->slices[i].at;
+    for (size_t at = 0; at < UUID_BYTES; at++) {
+        if (at >= 4 && at <= 10 && at % 2 == 0)
+            *out++ = '-';
+        *out++ = hex[bytes[at] >> 4];
+        *out++ = hex[bytes[at] & 0xf];
+    }
+    return out;
+}
+
+void convert_uuids(const FileColumn *self, const RawValues *raw, const Rows *rows)
+{
+    rows_spell(self, raw, rows, spell_uuid, PRINT_ROOM);
+}
+
+/* As in ISO 8601: P14M3DT4.500S. */
+static char *spell_interval(G_GNUC_UNUSED const FileColumn *self, const RawValues *raw, G_GNUC_UNUSED const Rows *rows,
+                            size_t i, char *out)
+{
+    struct {
+        uint32_t months, days, millis;
+    } interval;
+    memcpy(&interval, raw->slices[i].at, INTERVAL_BYTES);
+    out = print_integer(stpcpy(out, "P"), interval.months);
+    out = print_integer(stpcpy(out, "M"), interval.days);
+    return stpcpy(print_decimal(stpcpy(out, "DT"), interval.millis, 3), "S");
+}
+
+void convert_intervals(const FileColumn *self, const RawValues *raw, const Rows *rows)
+{
+    rows_spell(self, raw, rows, spell_interval, 2 * PRINT_ROOM);
+}
+
+static char *reject_any(G_GNUC_UNUSED const FileColumn *self, G_GNUC_UNUSED const RawValues *raw, const Rows *rows,
+                        size_t i, char *out)
+{
+    rows_reject(rows, i, out, stpcpy(out, "a value in a column of the null type"));
+    return out;
+}
+
+void convert_nulls(const FileColumn *self, const RawValues *raw, const Rows *rows)
+{
+    rows_spell(self, raw, rows, reject_any, PRINT_ROOM);
+}

@@ -1,0 +1,133 @@
+#include "formats/parquet/read/reader.h"
+
+#include "formats/parquet/read/column_reader.h"
+#include "formats/value/parse.h"
+
+/* Row groups that fit in this, as the writer's own do, take one read. The columns of a larger one share it. */
+#define READ_AHEAD_BYTES ((size_t)24 << 20)
+#define MIN_COLUMN_READ_AHEAD ((size_t)16 << 10)
+
+typedef struct {
+    Reader base;
+    Metadata metadata;
+    PageTools tools;
+    Window window;
+    ColumnReader *columns;
+    size_t column_count;
+    size_t next_group;
+    uint64_t group_rows; /* Left to read. */
+} ParquetReader;
+
+/* Reads the next row group, with those after it that fit too; or nothing, if it is too large. */
+static bool fetch_groups(ParquetReader *self, GError **error)
+{
+    const RowGroup *group = &self->metadata.groups[self->next_group];
+    const uint64_t size = group->end - group->start;
+    if (size > READ_AHEAD_BYTES) {
+        window_release(&self->window);
+        return true;
+    }
+    uint64_t end = group->end;
+    for (const RowGroup *later = group + 1;
+         later < self->metadata.groups + self->metadata.group_count && later->start >= end &&
+         later->end - group->start <= READ_AHEAD_BYTES && window_held(&self->window, group->start) < size;
+         later++)
+        end = later->end;
+    return window_show(&self->window, self->tools.source, group->start, size, end - group->end, error) != NULL;
+}
+
+static bool start_group(ParquetReader *self, GError **error)
+{
+    for (size_t i = 0; i < self->column_count; i++)
+        window_release(&self->columns[i].pages.window);
+    if (!fetch_groups(self, error))
+        return false;
+    const RowGroup *group = &self->metadata.groups[self->next_group++];
+    const uint64_t turns = (group->end - group->start) / READ_AHEAD_BYTES + 1;
+    for (size_t i = 0; i < self->column_count; i++) {
+        const ChunkPlace *chunk = &group->chunks[i];
+        const size_t read_ahead = MAX((chunk->end - chunk->start) / turns, MIN_COLUMN_READ_AHEAD);
+        column_reader_start_chunk(&self->columns[i], chunk, group->row_count, &self->window, read_ahead);
+    }
+    self->group_rows = group->row_count;
+    return true;
+}
+
+static bool blame_column(const ParquetReader *self, size_t column, GError **error)
+{
+    g_prefix_error(error, "column '%s': ", self->metadata.schema->fields[column].name);
+    return false;
+}
+
+/* Adds rows that every column has in its open page, and that pass `room` bytes by at most one row. */
+static bool read_step(ParquetReader *self, Batch *batch, size_t room, GError **error)
+{
+    size_t count = MIN(batch->row_capacity - batch->row_count, STEP_ROWS);
+    size_t row_size = 0;
+    for (size_t i = 0; i < self->column_count; i++) {
+        if (!column_reader_open_page(&self->columns[i], error))
+            return blame_column(self, i, error);
+        count = MIN(count, self->columns[i].page_rows);
+        row_size += column_reader_row_size(&self->columns[i]);
+    }
+    count = MIN(count, room / MAX(row_size, 1) + 1);
+
+    for (size_t i = 0; i < self->column_count; i++) {
+        const Rows rows = {.batch = batch, .column = &batch->columns[i], .first = batch->row_count, .count = count};
+        if (!column_reader_read(&self->columns[i], &rows, error))
+            return blame_column(self, i, error);
+    }
+    batch->row_count += count;
+    self->group_rows -= count;
+    return true;
+}
+
+static bool parquet_read(Reader *base, Batch *batch, GError **error)
+{
+    ParquetReader *self = (ParquetReader *)base;
+    for (size_t size = 0; size < BATCH_BYTES && batch->row_count < batch->row_capacity;) {
+        if (self->group_rows == 0 && self->next_group == self->metadata.group_count)
+            break;
+        if ((self->group_rows == 0 && !start_group(self, error)) || !read_step(self, batch, BATCH_BYTES - size, error))
+            return false;
+        size = 0;
+        for (size_t i = 0; i < self->column_count; i++)
+            size += batch->columns[i].bytes.size;
+    }
+    for (size_t i = 0; i < self->column_count; i++) {
+        if (batch->columns[i].type.id == TYPE_STRING)
+            batch_reject_invalid_utf8(batch, i);
+    }
+    return true;
+}
+
+static void parquet_destroy(Reader *base)
+{
+    ParquetReader *self = (ParquetReader *)base;
+    for (size_t i = 0; i < self->column_count; i++)
+        column_reader_release(&self->columns[i]);
+    g_free(self->columns);
+    window_release(&self->window);
+    page_tools_release(&self->tools);
+    metadata_release(&self->metadata);
+    source_free(self->tools.source);
+    g_free(self);
+}
+
+Reader *parquet_open_reader(Source *source, G_GNUC_UNUSED const ReaderOptions *options, Schema **out_schema,
+                            GError **error)
+{
+    static const ReaderDriver driver = {.read = parquet_read, .destroy = parquet_destroy};
+    ParquetReader *self = g_new(ParquetReader, 1);
+    *self = (ParquetReader){.base = {&driver}, .tools.source = source};
+    if (!metadata_read(&self->metadata, source, &self->window, error)) {
+        parquet_destroy(&self->base);
+        return NULL;
+    }
+    self->column_count = self->metadata.schema->count;
+    self->columns = g_new(ColumnReader, self->column_count);
+    for (size_t i = 0; i < self->column_count; i++)
+        column_reader_init(&self->columns[i], &self->metadata.columns[i], &self->tools);
+    *out_schema = schema_ref(self->metadata.schema);
+    return &self->base;
+}
