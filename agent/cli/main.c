@@ -2,7 +2,8 @@
 #include "agent/cli/output.h"
 #include "formats/suggest.h"
 
-static const Command *const commands[] = {&run_command, &check_command, &cat_command, &reference_command};
+static const Command *const commands[] = {&run_command, &check_command, &verify_command, &cat_command,
+                                          &reference_command};
 
 static void print_overview(FILE *stream)
 {

@@ -95,5 +95,9 @@ bool commits_describe(Listing *listing, const char *folder, GError **error)
     g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < listing->files->len; i++)
         g_hash_table_insert(unclaimed, ((DataFile *)listing->files->pdata[i])->name, listing->files->pdata[i]);
-    return entries && walk_back(&(Walk){listing, unclaimed, settled, true}, state_folder, entries, error);
+    if (!entries || !walk_back(&(Walk){listing, unclaimed, settled, true}, state_folder, entries, error))
+        return false;
+    return listing->head || listing->success || listing->files->len > 0 ||
+           fail(error, ERROR_NOT_FOUND, "nothing has been published in '%s' yet\nhint: run its job",
+                listing->location->url);
 }

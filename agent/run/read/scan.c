@@ -3,24 +3,11 @@
 #include "agent/run/read/checksum.h"
 #include "agent/storage/source.h"
 #include "formats/cast.h"
+#include "formats/input.h"
 
 #include <inttypes.h>
 
 #define MAGIC_SIZE 4
-
-static Codec codec_of_text(const char *name)
-{
-    static const struct {
-        const char *extension;
-        Codec codec;
-    } known[] = {{".gz", CODEC_GZIP},         {".zst", CODEC_ZSTD},      {".bz2", CODEC_BZIP2},
-                 {".deflate", CODEC_DEFLATE}, {".snappy", CODEC_SNAPPY}, {".lz4", CODEC_LZ4_HADOOP}};
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && i < G_N_ELEMENTS(known); i++)
-        if (g_ascii_strcasecmp(dot, known[i].extension) == 0)
-            return known[i].codec;
-    return CODEC_NONE;
-}
 
 /* The name decides where the first bytes do not, so that a damaged Parquet file is not taken for text. */
 static FormatId find_format(const Scan *self, const DataFile *file, Source *source, GError **error)
@@ -55,7 +42,7 @@ static Reader *open_as_it_is(const Scan *self, const DataFile *file, Source *sou
         return NULL;
     }
     const Record *head = self->listing->head;
-    const ReaderOptions options = {self->text, codec_of_text(file->name), head ? head->schema : NULL};
+    const ReaderOptions options = {self->text, codec_of_text_file(file->name), head ? head->schema : NULL};
     return format_get(format)->open_reader(source, &options, out_schema, error);
 }
 

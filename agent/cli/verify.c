@@ -1,0 +1,58 @@
+#include "agent/run/verify/verify.h"
+
+#include "agent/cli/output.h"
+#include "agent/cli/run_jobs.h"
+
+#include <math.h>
+
+static json_t *findings_to_json(const GPtrArray *findings)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; findings && i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        json_array_append_new(list,
+                              json_pack("{ss so* so}", "kind", finding->kind, "name", output_json_string(finding->name),
+                                        "message", output_json_string(finding->message)));
+    }
+    return list;
+}
+
+static void print_verdict(const Report *report, bool json)
+{
+    g_autoptr(GPtrArray) findings = verify_take_findings(report);
+    const char *status = findings ? "differs" : report->error ? "failed" : "ok";
+    json_t *notes = json_array();
+    for (unsigned i = 0; i < report->notes->len; i++) {
+        output_message("%s: note: %s", report->job, (const char *)report->notes->pdata[i]);
+        json_array_append_new(notes, output_json_string(report->notes->pdata[i]));
+    }
+    if (report->error)
+        output_message("%s: %s%s", report->job, findings ? "" : "failed: ", report->error->message);
+
+    if (json)
+        output_json(json_pack("{so ss sI sI si sf so* ss* so* so sO}", "job", output_json_string(report->job), "status",
+                              status, "rows", (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files",
+                              report->files, "seconds", round(report->seconds * 1000) / 1000, "target",
+                              output_json_string(report->target), "snapshot", report->snapshot, "error",
+                              output_json_string(report->error ? report->error->message : NULL), "findings",
+                              findings_to_json(findings), "notes", notes));
+    else if (!report->error)
+        output_result("%s: ok: %" G_GUINT64_FORMAT " row%s in %u file%s, as published%s, %.2f s <- %s", report->job,
+                      report->rows, report->rows == 1 ? "" : "s", report->files, report->files == 1 ? "" : "s",
+                      report->snapshot ? " and as in the source" : "", report->seconds, report->target);
+    json_decref(notes);
+}
+
+static ExitStatus verify(const Arguments *arguments)
+{
+    const VerifyOptions options = {.with_source = arguments->given & FLAG_SOURCE};
+    return run_jobs(arguments, verify_job, &options, print_verdict);
+}
+
+const Command verify_command = {
+    .name = "verify",
+    .operands = "FILE...",
+    .summary = "Reread what the jobs published, and compare it with its records or its source",
+    .flags = FLAGS_OF_RUNNING | FLAG_SOURCE,
+    .run = verify,
+};

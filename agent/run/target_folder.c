@@ -1,0 +1,31 @@
+#include "agent/run/target_folder.h"
+
+#include "agent/database/selection.h"
+#include "agent/run/password.h"
+
+HiveTarget *target_open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error)
+{
+    g_autofree char *password = NULL;
+    if (!password_read(&site->hive->login, site, &password, error))
+        return NULL;
+    return hive_target_open(job, site, password, cancel, error);
+}
+
+static char *table_folder(const Job *job, GError **error)
+{
+    g_autofree char *table = selection_table_name(job);
+    if (strchr(table, '/') || table[0] == '.') {
+        fail(error, ERROR_FATAL, "'%s' cannot name a folder in 'warehouse-dir'\nhint: give the job a 'target-dir'",
+             table);
+        return NULL;
+    }
+    return g_build_path("/", job->warehouse_dir, table, NULL);
+}
+
+Location *target_find_folder(const Job *job, const Site *site, HiveTarget *hive, GError **error)
+{
+    g_autofree char *folder = job->target_dir      ? g_strdup(job->target_dir)
+                              : job->warehouse_dir ? table_folder(job, error)
+                                                   : hive_target_folder(hive, error);
+    return folder ? location_open(folder, site, error) : NULL;
+}

@@ -1,0 +1,10 @@
+#pragma once
+#include "agent/run/hive_target.h"
+
+/* Where a job's files belong. Neither function changes anything. */
+
+/* Logs in to the site's Hive, for a job that has a `hive-table`. */
+HiveTarget *target_open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error);
+
+/* `hive` is asked only if the job names no folder. */
+Location *target_find_folder(const Job *job, const Site *site, HiveTarget *hive, GError **error);

@@ -1,0 +1,129 @@
+#include "agent/run/verify/source.h"
+
+#include "agent/run/column_types.h"
+#include "agent/run/extract.h"
+#include "agent/run/verify/findings.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    Writer base;
+    Digest *digest;
+} DigestWriter;
+
+static bool digest_write(Writer *writer, const Batch *batch, G_GNUC_UNUSED GError **error)
+{
+    digest_add(((DigestWriter *)writer)->digest, batch);
+    return true;
+}
+
+static bool digest_commit(G_GNUC_UNUSED Writer *writer, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+static void digest_destroy(Writer *writer)
+{
+    g_free(writer);
+}
+
+typedef struct {
+    Consumer base;
+    const SourceCheck *check;
+} Digester;
+
+static Writer *open_digest(Consumer *consumer, const Task *task, G_GNUC_UNUSED Cancel *cancel, GPtrArray *digests)
+{
+    static const WriterDriver driver = {.write = digest_write, .commit = digest_commit, .destroy = digest_destroy};
+    const FileLayout *layout = &((Digester *)consumer)->check->head->layout;
+    DigestWriter *self = g_new0(DigestWriter, 1);
+    self->base.driver = &driver;
+    self->digest = digest_new(task->schema->count, layout->format == FORMAT_TEXT ? &layout->text : NULL);
+    g_ptr_array_add(digests, self->digest);
+    return &self->base;
+}
+
+static char *describe_column(const Schema *schema, size_t index)
+{
+    if (index >= schema->count)
+        return g_strdup("absent");
+    g_autofree char *type = type_to_string(schema->fields[index].type);
+    g_autofree char *name = g_utf8_make_valid(schema->fields[index].source_name, -1);
+    return g_strdup_printf("'%s' %s", name, type);
+}
+
+/* Values of other columns cannot be compared, so a finding here also stops the read. */
+static bool prepare_columns(Consumer *consumer, Schema *source, GError **error)
+{
+    const SourceCheck *self = ((Digester *)consumer)->check;
+    const Schema *target = self->head->schema;
+    if (!column_types_apply(self->job, self->head->layout.format, source, error))
+        return false;
+    for (size_t i = 0; i < MAX(source->count, target->count); i++) {
+        g_autofree char *here = describe_column(target, i);
+        g_autofree char *there = describe_column(source, i);
+        if (!g_str_equal(here, there))
+            findings_add(self->findings, "column", (i < target->count ? target : source)->fields[i].source_name,
+                         "column %zu is %s in the target, but %s in the source", i + 1, here, there);
+    }
+    return self->findings->len == 0 || fail(error, ERROR_FATAL, "the columns differ");
+}
+
+static void compare_columns(const SourceCheck *self, const Digest *source)
+{
+    for (size_t i = 0; i < source->column_count; i++) {
+        const ColumnDigest *here = &self->target->columns[i];
+        const ColumnDigest *there = &source->columns[i];
+        const char *name = self->head->schema->fields[i].source_name;
+        if (here->nulls != there->nulls)
+            findings_add(self->findings, "column", name,
+                         "column '%s' differs: its NULLs number %" PRIu64 " in the target, and %" PRIu64
+                         " in the source",
+                         name, here->nulls, there->nulls);
+        else if (here->values != there->values)
+            findings_add(self->findings, "column", name, "column '%s' differs from the source", name);
+    }
+}
+
+/* Each column holds the right values, but not in the right rows. */
+static void find_moved_values(const SourceCheck *self, const Digest *source)
+{
+    for (size_t i = 0; i < source->column_count; i++) {
+        const char *name = self->head->schema->fields[i].source_name;
+        if (self->target->columns[i].others == source->columns[i].others)
+            findings_add(self->findings, "column", name, "column '%s' has the source's values, but in other rows",
+                         name);
+    }
+    if (self->findings->len == 0)
+        findings_add(self->findings, "rows", NULL, "several columns have the source's values, but in other rows");
+}
+
+static void compare(const SourceCheck *self, const Digest *source)
+{
+    /* Then every column differs, and naming them would say nothing. */
+    if (source->row_count != self->target->row_count)
+        findings_add(self->findings, "rows", NULL,
+                     "the rows number %" PRIu64 " in the target, and %" PRIu64 " in the source",
+                     self->target->row_count, source->row_count);
+    else
+        compare_columns(self, source);
+    if (self->findings->len == 0 && source->rows != self->target->rows)
+        find_moved_values(self, source);
+}
+
+bool verify_source(const SourceCheck *self, GError **error)
+{
+    Digester digester = {{prepare_columns, open_digest, (GDestroyNotify)digest_free}, self};
+    g_autoptr(GPtrArray) digests = extract(self->job, self->pool, &digester.base, self->cancel, self->report, error);
+    if (self->findings->len > 0) {
+        g_clear_error(error);
+        return true;
+    }
+    if (!digests)
+        return false;
+    g_autoptr(Digest) source = digest_new(self->target->column_count, NULL);
+    for (unsigned i = 0; i < digests->len; i++)
+        digest_merge(source, digests->pdata[i]);
+    compare(self, source);
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "agent/run/verify/verify.h"
+
+#include "agent/run/target_folder.h"
+#include "agent/run/verify/files.h"
+#include "agent/run/verify/source.h"
+
+#define FINDINGS_KEY "findings"
+
+static bool conclude(GPtrArray *findings, const char *compared_with, const char *hint, Report *report, GError **error)
+{
+    if (findings->len == 0)
+        return true;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < findings->len; i++)
+        g_string_append_printf(list, "\n  %s", ((const Finding *)findings->pdata[i])->message);
+    g_dataset_set_data(report, FINDINGS_KEY, g_ptr_array_ref(findings));
+    return fail(error, ERROR_FATAL, "'%s' differs from %s:%s\nhint: %s", report->target, compared_with, list->str,
+                hint);
+}
+
+GPtrArray *verify_take_findings(const Report *report)
+{
+    return g_dataset_remove_no_notify(report, FINDINGS_KEY);
+}
+
+static bool verify_listing(const Job *job, const RunContext *context, const Listing *listing, Cancel *cancel,
+                           Report *report, GError **error)
+{
+    const VerifyOptions *options = context->options;
+    g_autoptr(Scan) scan = scan_new(listing, (TextHints){0}, error);
+    if (!scan)
+        return false;
+    g_autoptr(Digest) digest = options->with_source ? digest_new(listing->head->schema->count, NULL) : NULL;
+    g_autoptr(GPtrArray) findings = findings_new();
+    if (!verify_files(&(FileCheck){scan, job->mappers, cancel, digest, findings, report}, error) ||
+        !listing_check_unchanged(listing, error) ||
+        !conclude(findings, "what was published", "restore the files, or reload it with 'delete-target: true'", report,
+                  error))
+        return false;
+    if (!options->with_source)
+        return true;
+
+    Pool *pool = sources_get(context->sources, job->source, error);
+    const char *hint = job->append ? "this job appends, so the target may hold rows that the source no longer has"
+                                   : "if the source has changed since the import, run the job again";
+    return pool && verify_source(&(SourceCheck){job, pool, cancel, listing->head, digest, findings, report}, error) &&
+           conclude(findings, "the source", hint, report, error);
+}
+
+static Location *find_target(const Job *job, const Site *site, Cancel *cancel, GError **error)
+{
+    const bool hive_knows = !job->target_dir && !job->warehouse_dir;
+    g_autoptr(HiveTarget) hive = hive_knows ? target_open_hive(job, site, cancel, error) : NULL;
+    return hive || !hive_knows ? target_find_folder(job, site, hive, error) : NULL;
+}
+
+bool verify_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
+{
+    g_autoptr(Location) location = find_target(job, context->site, cancel, error);
+    if (!location)
+        return false;
+    report->target = g_strdup(location->url);
+    g_autoptr(Listing) listing = listing_take(location, error);
+    if (!listing)
+        return false;
+    if (!listing->head || !listing->is_folder)
+        return fail(error, ERROR_FATAL, "'%s' has no commit record to verify it against\nhint: run the job first",
+                    location->url);
+    return verify_listing(job, context, listing, cancel, report, error);
+}
