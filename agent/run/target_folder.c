@@ -6,7 +6,7 @@
 HiveTarget *target_open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error)
 {
     g_autofree char *password = NULL;
-    if (!password_read(&site->hive->login, site, &password, error))
+    if (!password_read(&site->hive->login, site, cancel, &password, error))
         return NULL;
     return hive_target_open(job, site, password, cancel, error);
 }
