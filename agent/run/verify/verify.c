@@ -40,7 +40,7 @@ static bool verify_listing(const Job *job, const RunContext *context, const List
     if (!options->with_source)
         return true;
 
-    Pool *pool = sources_get(context->sources, job->source, error);
+    Pool *pool = sources_get(context->sources, job->source, cancel, error);
     const char *hint = job->append ? "this job appends, so the target may hold rows that the source no longer has"
                                    : "if the source has changed since the import, run the job again";
     return pool && verify_source(&(SourceCheck){job, pool, cancel, listing->head, digest, findings, report}, error) &&
