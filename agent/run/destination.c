@@ -99,7 +99,7 @@ bool destination_begin(Destination *self, GError **error)
                     "an earlier run stopped after it had appended %" G_GUINT64_FORMAT
                     " rows; they stay, and this run appends its own",
                     self->state->head->rows);
-    return publisher_begin(self->publisher, publish_mode(self->job), error);
+    return publisher_begin(self->publisher, publish_mode(self->job), NULL, error);
 }
 
 bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)

@@ -10,24 +10,8 @@ typedef struct {
     const Record *record;
     GBytes *json;
     const char *ready;
+    const StagedFile *attachment;
 } Closing;
-
-/* The target is listed afresh: reading may have taken hours. */
-static bool complete_record(Publisher *self, Record *record, GError **error)
-{
-    g_autoptr(GPtrArray) entries = storage_list(self->storage, self->target->path, error);
-    if (!entries)
-        return explain_lost_staging(error);
-    const Dataset dataset = publisher_dataset(self, entries);
-    if (!dataset_choose_retired(&dataset, self->mode, record->retire, error))
-        return false;
-    dataset_add_files(&dataset, self->mode, record);
-    history_extend(self->state_entries, self->mode == PUBLISH_APPEND ? self->head : NULL, self->head_number + 1,
-                   record);
-    record->id = g_strdup(self->id);
-    record->time = g_date_time_new_now_utc();
-    return true;
-}
 
 static bool upload_small_file(void *closing, unsigned index, GError **error)
 {
@@ -75,6 +59,9 @@ static bool check_whole(const Closing *self, const GPtrArray *entries, GError **
         if (!check_staged(entries, file->staged_name, file->length, error))
             return false;
     }
+    const StagedFile *attachment = self->attachment;
+    if (attachment && !check_staged(entries, attachment->staged_name, attachment->length, error))
+        return false;
     return check_staged(entries, RECORD_FILE, g_bytes_get_size(self->json), error);
 }
 
@@ -84,6 +71,8 @@ static void discard_failed_attempts(const Closing *self, const GPtrArray *entrie
     g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < self->record->files->len; i++)
         g_hash_table_add(kept, ((StagedFile *)self->record->files->pdata[i])->staged_name);
+    if (self->attachment)
+        g_hash_table_add(kept, self->attachment->staged_name);
     for (unsigned i = 0; i < entries->len; i++) {
         const char *name = ((const Entry *)entries->pdata[i])->name;
         g_autofree char *path = path_in(self->ready, name);
@@ -159,7 +148,8 @@ static bool rename_to_next(const Publisher *self, const char *ready, GError **er
 
 bool publisher_commit(Publisher *self, Record *record, GError **error)
 {
-    if (!complete_record(self, record, error))
+    const StagedFile *attachment = record->state ? record->state->attachment : NULL;
+    if (!publisher_complete_record(self, record, error))
         return false;
     char *text = record_to_json(record);
     g_autoptr(GBytes) json = g_bytes_new_take(text, strlen(text));
@@ -170,7 +160,7 @@ bool publisher_commit(Publisher *self, Record *record, GError **error)
     /* Finishing works from the record as any other run would read it. */
     g_autoptr(Record) stored = record_from_json(json, error);
     g_autofree char *ready = path_of_run(self->state_folder, "ready", self->id);
-    if (!stored || !close_staging(&(Closing){self, stored, json, ready}, error))
+    if (!stored || !close_staging(&(Closing){self, stored, json, ready, attachment}, error))
         return explain_lost_staging(error);
     if (!check_head_unchanged(self, error) || !rename_to_next(self, ready, error))
         return false;

@@ -2,7 +2,6 @@
 
 #include "agent/run/publish/steps.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
 /* Hidden names that tools leave in a table's folder. Others, such as .ssh or .Trash, mark somebody's home. */
@@ -33,7 +32,7 @@ static bool is_named_by_hive(const char *name)
     return digits >= 6 && name[0] == '0' && name[digits] == '_' && g_ascii_isdigit(*attempt);
 }
 
-static bool has_data_name(const char *name)
+bool has_data_name(const char *name)
 {
     return matches(data_files, name) || is_named_by_hive(name);
 }
@@ -43,28 +42,20 @@ static bool is_hidden(const Entry *entry)
     return entry->name[0] == '.';
 }
 
-static bool is_data_file(const Entry *entry)
+bool is_data_file(const Entry *entry)
 {
     return !entry->is_folder && !is_hidden(entry) && entry->name[0] != '_';
 }
 
-/* On a local disk Hadoop keeps a file's checksums beside it, and would hold our new file against the old ones. */
-static bool is_crc_file(const Entry *entry)
+bool is_partition_folder(const Entry *entry)
 {
-    return !entry->is_folder && is_hidden(entry) && g_str_has_suffix(entry->name, ".crc");
+    return entry->is_folder && !is_hidden(entry) && g_pattern_match_simple("?*=*", entry->name);
 }
 
-const char *dataset_data_file(const Dataset *self)
+/* On a local disk Hadoop keeps a file's checksums beside it, and would hold our new file against the old ones. */
+bool is_crc_file(const Entry *entry)
 {
-    const char *other = NULL;
-    for (unsigned i = 0; i < self->entries->len; i++) {
-        const Entry *entry = self->entries->pdata[i];
-        if (is_data_file(entry) && has_data_name(entry->name))
-            return entry->name;
-        if (is_data_file(entry) && !other)
-            other = entry->name;
-    }
-    return other;
+    return !entry->is_folder && is_hidden(entry) && g_str_has_suffix(entry->name, ".crc");
 }
 
 static bool belongs_in_dataset(const Dataset *self, const Entry *entry)
@@ -145,60 +136,4 @@ bool dataset_choose_retired(const Dataset *self, PublishMode mode, GPtrArray *re
             g_ptr_array_add(retire, g_strdup(entry->name));
     }
     return run_steps(self->target->storage, retire->len, check_retired, &(Retired){self, retire}, error);
-}
-
-/* After the highest part-m-N, part-r-N or part-N; a checksum file that outlived its part counts too. */
-static uint64_t next_part_number(const Dataset *self)
-{
-    uint64_t next = 0;
-    for (unsigned i = 0; i < self->entries->len; i++) {
-        const Entry *entry = self->entries->pdata[i];
-        const char *name = entry->name + is_crc_file(entry);
-        if (!g_str_has_prefix(name, "part-"))
-            continue;
-        name += strlen("part-");
-        name += g_str_has_prefix(name, "m-") || g_str_has_prefix(name, "r-") ? 2 : 0;
-        const uint64_t number = g_ascii_isdigit(*name) ? g_ascii_strtoull(name, NULL, 10) : G_MAXUINT64;
-        if (number < G_MAXINT64)
-            next = MAX(next, number + 1);
-    }
-    return next;
-}
-
-static Totals listed_totals(const Dataset *self)
-{
-    Totals totals = {0};
-    for (unsigned i = 0; i < self->entries->len; i++) {
-        const Entry *entry = self->entries->pdata[i];
-        totals.files += is_data_file(entry);
-        totals.bytes += is_data_file(entry) ? entry->length : 0;
-    }
-    totals.all_ours = totals.files == 0;
-    return totals;
-}
-
-bool dataset_was_changed(const Dataset *self)
-{
-    const Totals listed = listed_totals(self);
-    return self->head && (listed.files != self->head->totals.files || listed.bytes != self->head->totals.bytes);
-}
-
-void dataset_add_files(const Dataset *self, PublishMode mode, Record *record)
-{
-    uint64_t number = 0;
-    record->totals = (Totals){.all_ours = true};
-    if (mode == PUBLISH_APPEND) {
-        number = next_part_number(self);
-        record->totals = self->head && !dataset_was_changed(self) ? self->head->totals : listed_totals(self);
-    }
-    const char *extension = format_get(record->layout.format)->extension(record->layout.codec);
-    for (unsigned i = 0; i < record->files->len; i++) {
-        StagedFile *file = record->files->pdata[i];
-        g_free(file->final_name);
-        file->final_name = g_strdup_printf("part-m-%05" PRIu64 "%s", number++, extension);
-        record->totals.files++;
-        record->totals.bytes += file->length;
-        record->totals.rows += file->rows;
-        record->totals.checksum += file->checksum;
-    }
 }

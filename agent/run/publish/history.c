@@ -54,95 +54,80 @@ static gboolean has_number(G_GNUC_UNUSED void *job, void *number, void *wanted)
     return number == wanted;
 }
 
-void history_extend(const GPtrArray *entries, const Record *kept, uint64_t number, Record *record)
+static gboolean has_other_number(G_GNUC_UNUSED void *job, void *number, void *wanted)
 {
-    if (kept)
-        g_hash_table_foreach(kept->last_commits, copy_last_commit, record->last_commits);
-    g_hash_table_insert(record->last_commits, g_utf8_make_valid(record->job, -1), GSIZE_TO_POINTER(number));
+    return number != wanted;
+}
+
+static void share_state(void *job, void *state, void *states)
+{
+    g_hash_table_insert(states, g_strdup(job), g_rc_box_acquire(state));
+}
+
+char *history_attachment(const char *state_folder, const Record *head, const char *job)
+{
+    const JobState *state = g_hash_table_lookup(head->states, job);
+    if (!state || !state->attachment)
+        return NULL;
+    g_autofree char *folder =
+        history_folder(state_folder, GPOINTER_TO_SIZE(g_hash_table_lookup(head->last_commits, job)));
+    return path_in(folder, state->attachment->staged_name);
+}
+
+/* Returns the attachment that the new commit outdates, if any. */
+static char *note_job(uint64_t number, Record *record)
+{
+    g_autofree char *job = g_utf8_make_valid(record->job, -1);
+    char *outdated = history_attachment(STATE_FOLDER, record, job);
+    g_hash_table_remove(record->states, job);
+    if (record->state)
+        g_hash_table_insert(record->states, g_strdup(job), g_steal_pointer(&record->state));
+    g_hash_table_insert(record->last_commits, g_strdup(job), GSIZE_TO_POINTER(number));
+    return outdated;
+}
+
+void history_extend(const GPtrArray *entries, const Record *head, bool keeps_jobs, uint64_t number, Record *record)
+{
+    if (head) {
+        g_hash_table_foreach(head->last_commits, copy_last_commit, record->last_commits);
+        g_hash_table_foreach(head->states, share_state, record->states);
+    }
+    g_autofree char *outdated = record->kind == COMMIT_COMPACTION ? NULL : note_job(number, record);
+    if (!keeps_jobs)
+        g_hash_table_foreach_remove(record->last_commits, has_other_number, GSIZE_TO_POINTER(number));
     for (unsigned i = 0; i < entries->len; i++) {
         const uint64_t old = commit_number(entries->pdata[i]);
         if (old > 0 && old + COMMITS_KEPT <= number &&
             !g_hash_table_find(record->last_commits, has_number, GSIZE_TO_POINTER(old)))
             g_ptr_array_add(record->retire, history_folder(STATE_FOLDER, old));
     }
+    /* If its whole commit goes too, one of the two renames finds its source gone, which counts as done. */
+    if (outdated)
+        g_ptr_array_add(record->retire, g_steal_pointer(&outdated));
 }
 
-typedef struct {
-    const Location *target;
-    const char *folder;
-    const Record *record;
-    const GPtrArray *entries;
-} Commit;
-
-static bool retire(const Commit *self, unsigned index, GError **error)
+bool history_describe_files(Storage *storage, const char *state_folder, const GPtrArray *entries, GPtrArray *files,
+                            GError **error)
 {
-    g_autofree char *from = path_in(self->target->path, self->record->retire->pdata[index]);
-    g_autofree char *old = path_of_run(self->folder, "old", self->record->id);
-    g_autofree char *to = g_strdup_printf("%s/%u", old, index);
-    return move_once(self->target->storage, from, to, old, error);
-}
-
-static bool retire_after_first(void *commit, unsigned index, GError **error)
-{
-    return retire(commit, index + 1, error);
-}
-
-/* The first goes alone, since it is _SUCCESS. Once old-ID is renamed, no late repeat can take a new file. */
-static bool retire_all(Commit *self, const char *gone, GError **error)
-{
-    Storage *storage = self->target->storage;
-    const unsigned count = self->record->retire->len;
-    g_autofree char *old = path_of_run(self->folder, "old", self->record->id);
-    if (count > 0 && !(retire(self, 0, error) && run_steps(storage, count - 1, retire_after_first, self, error)))
-        return false;
-    return move_once(storage, old, gone, NULL, error) &&
-           (count == 0 || storage_sync_folder(storage, self->folder, error));
-}
-
-static bool place(const Commit *self, const char *staged_name, const char *final_name, GError **error)
-{
-    if (!entries_find(self->entries, staged_name))
-        return true;
-    g_autofree char *from = path_in(self->folder, staged_name);
-    g_autofree char *to = path_in(self->target->path, final_name);
-    g_autoptr(GError) cause = NULL;
-    if (move_once(self->target->storage, from, to, NULL, &cause))
-        return true;
-    if (error_is(cause, ERROR_EXISTS))
-        return fail(error, ERROR_FATAL,
-                    "cannot publish '%s/%s': something else has taken that name\nhint: move it away, then run again",
-                    self->target->url, final_name);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-}
-
-static bool place_data_file(void *commit, unsigned index, GError **error)
-{
-    const StagedFile *file = ((const Commit *)commit)->record->files->pdata[index];
-    return place(commit, file->staged_name, file->final_name, error);
-}
-
-bool history_finish(const Location *target, const char *commit_folder, const Record *record, const GPtrArray *entries,
-                    GPtrArray *warnings, GError **error)
-{
-    const bool has_old = has_entry_of_run(entries, "old", record->id);
-    if (!has_old && !has_entry_of_run(entries, SUCCESS_FILE, record->id) &&
-        !has_entry_of_run(entries, "gone", record->id))
-        return true;
-
-    Storage *storage = target->storage;
-    Commit self = {target, commit_folder, record, entries};
-    g_autofree char *state_folder = g_path_get_dirname(commit_folder);
-    g_autofree char *gone = path_of_run(commit_folder, "gone", record->id);
-    g_autofree char *success = g_strconcat(SUCCESS_FILE "-", record->id, NULL);
-    if (!storage_sync_folder(storage, state_folder, error) || (has_old && !retire_all(&self, gone, error)) ||
-        !run_steps(storage, record->files->len, place_data_file, &self, error) ||
-        !place(&self, success, SUCCESS_FILE, error) || !storage_sync_folder(storage, target->path, error))
-        return false;
-
-    g_autoptr(GError) cause = NULL;
-    if (!storage_remove(storage, gone, true, &cause))
-        g_ptr_array_add(warnings,
-                        g_strconcat("the old data is out of view but still takes room: ", cause->message, NULL));
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < files->len; i++)
+        g_hash_table_insert(wanted, ((StagedFile *)files->pdata[i])->final_name, files->pdata[i]);
+    uint64_t number = 0;
+    for (history_find_head(entries, &number); number > 0 && g_hash_table_size(wanted) > 0; number--) {
+        g_autofree char *folder = history_folder(state_folder, number);
+        if (!entries_find(entries, strrchr(folder, '/') + 1))
+            break;
+        g_autoptr(Record) record = history_read(storage, folder, error);
+        if (!record)
+            return false;
+        for (unsigned i = 0; i < record->files->len; i++) {
+            const StagedFile *added = record->files->pdata[i];
+            StagedFile *file = g_hash_table_lookup(wanted, added->final_name);
+            if (g_hash_table_remove(wanted, added->final_name) && file->length == added->length) {
+                file->rows = added->rows;
+                file->checksum = added->checksum;
+            }
+        }
+    }
     return true;
 }

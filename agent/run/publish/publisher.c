@@ -1,7 +1,9 @@
 /* The steps around the commit. docs/guarantees.md gives the reason for each. */
 #include "agent/run/publish/publisher_private.h"
 
-#include <sys/stat.h>
+#include "agent/storage/source.h"
+
+#include <xxhash.h>
 
 /* Notes the target's mode, or else the folders that the lock is about to make. */
 static bool look_at_target(Publisher *self, GError **error)
@@ -9,7 +11,7 @@ static bool look_at_target(Publisher *self, GError **error)
     g_autoptr(GError) cause = NULL;
     self->folder = storage_status(self->storage, self->target->path, &cause);
     if (self->folder) {
-        self->folder_mode = (self->folder->mode & ACCESSPERMS) | S_IRWXU;
+        self->folder_mode = shared_folder_mode(self->folder);
         return self->folder->is_folder ||
                fail(error, ERROR_FATAL, "the target '%s' is a file\nhint: name a folder", self->target->url);
     }
@@ -74,10 +76,10 @@ const TargetState *publisher_recover(Publisher *self, GError **error)
     if ((self->head_entry && !finish_head(self, error)) || !discard_other_runs(self, error))
         return NULL;
     self->entries = storage_list(self->storage, self->target->path, error);
-    if (!self->entries)
+    if (!self->entries || !inventory_find_data_file(self->target, self->entries, &self->data_file, error))
         return NULL;
-    const Dataset dataset = publisher_dataset(self, self->entries);
-    self->state.data_file = dataset_data_file(&dataset);
+    self->state.data_file = self->data_file;
+    self->state.was_changed = self->head && inventory_differs(self->entries, self->head);
     return &self->state;
 }
 
@@ -91,19 +93,45 @@ static bool prepare(void *publisher, unsigned index, GError **error)
     return storage_make_folder(self->storage, path, self->folder_mode, error);
 }
 
-bool publisher_begin(Publisher *self, PublishMode mode, GError **error)
+bool publisher_begin(Publisher *self, PublishMode mode, const char *partition, GError **error)
 {
-    const Dataset dataset = publisher_dataset(self, self->entries);
+    self->mode = mode;
+    self->partition = g_strdup(partition);
     g_autoptr(GPtrArray) retire = g_ptr_array_new_with_free_func(g_free);
-    if (!dataset_choose_retired(&dataset, mode, retire, error))
+    if (!publisher_choose_retired(self, self->entries, retire, error))
         return false;
-    if (mode == PUBLISH_APPEND && dataset_was_changed(&dataset))
+    if ((mode == PUBLISH_APPEND || partition) && self->state.was_changed)
         g_ptr_array_add(self->warnings,
                         g_strdup("something else has added or deleted files in the target since the last "
                                  "run, so its totals start again from the files that are there"));
-    self->mode = mode;
     self->staging = path_of_run(self->state_folder, "tmp", self->id);
     return run_steps(self->storage, 3, prepare, self, error);
+}
+
+GBytes *publisher_read_attachment(Publisher *self, const char *job, GError **error)
+{
+    g_autofree char *path = self->head ? history_attachment(self->state_folder, self->head, job) : NULL;
+    if (!path)
+        return g_bytes_new(NULL, 0);
+    const StagedFile *file = ((const JobState *)g_hash_table_lookup(self->head->states, job))->attachment;
+    g_autoptr(GBytes) bytes = storage_read(self->storage, path, 0, MIN(file->length, G_MAXINT), error);
+    if (!bytes || XXH3_64bits(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) == file->checksum)
+        return g_steal_pointer(&bytes);
+    fail(error, ERROR_FATAL, "it is damaged\nhint: restore it, or load the target afresh with 'run --reload'");
+    storage_blame(self->storage, "use", path, error);
+    return NULL;
+}
+
+GPtrArray *publisher_list_files(Publisher *self, GError **error)
+{
+    return inventory_list(self->target, NULL, error);
+}
+
+Source *publisher_open_file(Publisher *self, const StagedFile *file)
+{
+    g_autofree char *path =
+        file->staged_name ? path_in(self->staging, file->staged_name) : path_in(self->target->path, file->final_name);
+    return storage_source_new(self->storage, path, file->length);
 }
 
 Sink *publisher_stage(Publisher *self, unsigned task, StagedFile *file, Cancel *cancel, GError **error)
@@ -167,6 +195,8 @@ void publisher_free(Publisher *self)
     g_clear_pointer(&self->state_entries, g_ptr_array_unref);
     g_clear_pointer(&self->entries, g_ptr_array_unref);
     g_clear_pointer(&self->head, record_free);
+    g_free(self->data_file);
+    g_free(self->partition);
     g_free(self->staging);
     g_clear_pointer(&self->closed_entries, g_ptr_array_unref);
     g_clear_pointer(&self->committed, record_free);

@@ -11,7 +11,8 @@ typedef enum { PUBLISH_CREATE, PUBLISH_REPLACE, PUBLISH_APPEND } PublishMode;
 /* The target as recovery left it. */
 typedef struct {
     const Record *head;     /* The last commit; NULL if there is none. */
-    const char *data_file;  /* The name of one of its data files; NULL if it has none. */
+    const char *data_file;  /* The path in it of one of its data files; NULL if it has none. */
+    bool was_changed;       /* Something else has added or deleted files or top partitions since the head. */
     bool head_is_unsettled; /* The head's run stopped between its commit and publisher_settle. */
 } TargetState;
 
@@ -22,12 +23,22 @@ Publisher *publisher_lock(const Location *target, GError **error);
 const TargetState *publisher_recover(Publisher *self, GError **error);
 
 /* Refuses now what would fail later: an existing target for PUBLISH_CREATE (ERROR_EXISTS), files that are no dataset
- * for PUBLISH_REPLACE, a folder that cannot be written. */
-bool publisher_begin(Publisher *self, PublishMode mode, GError **error);
+ * for PUBLISH_REPLACE, a folder that cannot be written. With a `partition`, as "key=value/key=value", the mode holds
+ * for that folder alone, and the others stay. */
+bool publisher_begin(Publisher *self, PublishMode mode, const char *partition, GError **error);
+
+/* The attachment of a job's state in the head, checked against its checksum. Empty if there is none. */
+GBytes *publisher_read_attachment(Publisher *self, const char *job, GError **error);
+
+/* Every data file of the target, partitions included, as a StagedFile with folder, final name and length. */
+GPtrArray *publisher_list_files(Publisher *self, GError **error);
 
 /* Opens a hidden file with a name of its own. Thread-safe. The sink keeps the name, length and checksum in `file`,
  * which must outlive it. A file that the commit does not list is discarded. */
 Sink *publisher_stage(Publisher *self, unsigned task, StagedFile *file, Cancel *cancel, GError **error);
+
+/* Reads a file that this run has staged, or one of publisher_list_files. Thread-safe. */
+Source *publisher_open_file(Publisher *self, const StagedFile *file);
 
 /* The point of no return. Names the record's files as Sqoop does. After a failure the target is as it was, unless
  * the error is ERROR_OUTCOME_UNKNOWN; then the next run finds out. */

@@ -1,6 +1,7 @@
 #pragma once
 #include "agent/run/publish/dataset.h"
 #include "agent/run/publish/history.h"
+#include "agent/run/publish/inventory.h"
 #include "agent/run/publish/lock.h"
 #include "agent/run/publish/staged_sink.h"
 #include "agent/run/publish/steps.h"
@@ -23,9 +24,11 @@ struct Publisher {
     const Entry *head_entry;
     uint64_t head_number;
     Record *head;
+    char *data_file;
     TargetState state;
 
     PublishMode mode;
+    char *partition;
     char *staging;             /* tmp-ID; NULL before it is made and once it is committed. */
     int files_staged;          /* Atomic. */
     GPtrArray *closed_entries; /* Of ready-ID. */
@@ -36,3 +39,9 @@ static inline Dataset publisher_dataset(const Publisher *self, const GPtrArray *
 {
     return (Dataset){self->target, self->folder, entries, self->head};
 }
+
+/* Adds what a commit must retire for the mode, given the target's listing; or refuses the mode. */
+bool publisher_choose_retired(const Publisher *self, const GPtrArray *entries, GPtrArray *retire, GError **error);
+
+/* Gives the record its final names, what it retires, its totals and its jobs. */
+bool publisher_complete_record(const Publisher *self, Record *record, GError **error);

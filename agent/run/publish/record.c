@@ -3,8 +3,28 @@
 void staged_file_free(StagedFile *self)
 {
     g_free(self->staged_name);
+    g_free(self->folder);
     g_free(self->final_name);
     g_free(self);
+}
+
+JobState *job_state_new(json_t *values, StagedFile *attachment)
+{
+    JobState *self = g_rc_box_new(JobState);
+    *self = (JobState){values, attachment};
+    return self;
+}
+
+static void job_state_clear(void *data)
+{
+    JobState *self = data;
+    json_decref(self->values);
+    g_clear_pointer(&self->attachment, staged_file_free);
+}
+
+void job_state_unref(JobState *self)
+{
+    g_rc_box_release_full(self, job_state_clear);
 }
 
 Record *record_new(const char *job, Schema *schema, const FileLayout *layout)
@@ -13,7 +33,10 @@ Record *record_new(const char *job, Schema *schema, const FileLayout *layout)
     *self = (Record){
         .job = g_strdup(job),
         .schema = schema_ref(schema),
+        .partitions = schema_new(),
         .layout = *layout,
+        .superseded = g_ptr_array_new_with_free_func((GDestroyNotify)staged_file_free),
+        .states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)job_state_unref),
         .files = g_ptr_array_new_with_free_func((GDestroyNotify)staged_file_free),
         .retire = g_ptr_array_new_with_free_func(g_free),
         .last_commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -26,6 +49,11 @@ void record_free(Record *self)
     g_free(self->job);
     schema_unref(self->schema);
     g_ptr_array_unref(self->files);
+    schema_unref(self->partitions);
+    g_free(self->watermark);
+    g_clear_pointer(&self->state, job_state_unref);
+    g_ptr_array_unref(self->superseded);
+    g_hash_table_unref(self->states);
     g_free(self->id);
     g_clear_pointer(&self->time, g_date_time_unref);
     g_ptr_array_unref(self->retire);

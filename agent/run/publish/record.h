@@ -1,10 +1,13 @@
 #pragma once
 #include "formats/format.h"
 
+#include <jansson.h>
+
 /* A data file from staging to its final name. */
 typedef struct {
     char *staged_name;
-    char *final_name; /* Set by the commit. */
+    char *folder;     /* Its partition, as "key=value/key=value"; NULL for none. Not kept in the record. */
+    char *final_name; /* Its path in the target. Set by the commit. */
     uint64_t rows;
     uint64_t length;
     uint64_t checksum; /* XXH3 of its bytes. */
@@ -17,10 +20,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StagedFile, staged_file_free)
 typedef struct {
     uint64_t files;
     uint64_t bytes;
-    bool all_ours; /* Our commits account for every file. Otherwise the rest is unknown. */
+    uint64_t folders; /* The partition folders at the top. */
+    bool all_ours;    /* Our commits account for every file. Otherwise the rest is unknown. */
     uint64_t rows;
     uint64_t checksum; /* The sum of the files', modulo 2^64. */
 } Totals;
+
+/* What an incremental job remembers. Shared by reference between records. */
+typedef struct {
+    json_t *values;
+    StagedFile *attachment; /* A staged file that stays beside the job's newest record; may be NULL. */
+} JobState;
+
+JobState *job_state_new(json_t *values, StagedFile *attachment); /* Takes both. */
+void job_state_unref(JobState *self);
+
+typedef enum { COMMIT_IMPORT, COMMIT_MERGE, COMMIT_COMPACTION } CommitKind;
 
 #define RECORD_VERSION 1
 
@@ -28,10 +43,16 @@ typedef struct {
 typedef struct {
     /* Given by the run. */
     char *job;
-    Schema *schema;
+    CommitKind kind;    /* A compaction does not count as a run of the job. */
+    Schema *schema;     /* Of the files. */
+    Schema *partitions; /* The columns that folders hold, outermost first. */
     FileLayout layout;
     GPtrArray *files; /* Of StagedFile, in the order of their final names. */
-    uint64_t rows;
+    uint64_t rows;    /* Those that came from the source. */
+    char *watermark;  /* The highest check value that an incremental job has seen, or NULL. */
+    JobState *state;  /* Moves into `states`. May be NULL. */
+    /* Of StagedFile, with no staged name: the files that an append takes out, as it has rewritten their rows. */
+    GPtrArray *superseded;
 
     /* Set by the commit. */
     char *id; /* The run's: 16 random hexadecimal digits. */
@@ -39,6 +60,7 @@ typedef struct {
     GPtrArray *retire; /* Paths in the target that the commit removes. */
     Totals totals;
     GHashTable *last_commits; /* From each job that has data here to its newest commit's number. */
+    GHashTable *states;       /* From each incremental one of them to its JobState. */
 } Record;
 
 /* Has no files yet. */

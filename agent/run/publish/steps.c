@@ -2,6 +2,8 @@
 
 #include "agent/net/backoff.h"
 
+#include <sys/stat.h>
+
 #define MOVE_TRIES 4
 #define MAX_AT_ONCE 8
 
@@ -23,6 +25,11 @@ bool has_entry_of_run(const GPtrArray *entries, const char *kind, const char *id
     return entry && (entry->is_folder || g_str_equal(kind, SUCCESS_FILE));
 }
 
+unsigned shared_folder_mode(const Entry *target)
+{
+    return (target->mode & ACCESSPERMS) | S_IRWXU;
+}
+
 char *random_id(void)
 {
     return g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
@@ -37,6 +44,17 @@ bool look_for(Storage *storage, const char *path, bool *out_exists, GError **err
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
+}
+
+GPtrArray *list_if_present(Storage *storage, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    GPtrArray *entries = storage_list(storage, path, &cause);
+    if (error_is(cause, ERROR_NOT_FOUND))
+        return g_ptr_array_new();
+    if (!entries)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return entries;
 }
 
 static bool was_moved(Storage *storage, const char *from, const char *to, const char *waypoint, bool *out_moved)

@@ -13,10 +13,16 @@ char *path_in(const char *folder, const char *name);
 char *path_of_run(const char *folder, const char *kind, const char *id);
 bool has_entry_of_run(const GPtrArray *entries, const char *kind, const char *id);
 
+/* The mode for our folders in a target: its own, so that its other writers can use them. */
+unsigned shared_folder_mode(const Entry *target);
+
 char *random_id(void);
 
 /* Tells absence from not knowing, which is an error. */
 bool look_for(Storage *storage, const char *path, bool *out_exists, GError **error);
+
+/* As storage_list, but a missing folder is empty. */
+GPtrArray *list_if_present(Storage *storage, const char *path, GError **error);
 
 /* Renames, and is content if `from` has gone, whoever moved it: every source's name is used only once.
  * If `waypoint` is given, `from` may come back as another file. Then it is also done once `to` exists, or `waypoint`,

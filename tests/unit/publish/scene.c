@@ -68,8 +68,8 @@ bool publish(Run *run, GError **error)
 {
     g_autoptr(Location) target = open_target(&run->fault, run->like_hdfs);
     g_autoptr(Publisher) publisher = publisher_lock(target, error);
-    run->committed = publisher && publisher_recover(publisher, error) && publisher_begin(publisher, run->mode, error) &&
-                     stage_and_commit(publisher, run, error);
+    run->committed = publisher && publisher_recover(publisher, error) &&
+                     publisher_begin(publisher, run->mode, NULL, error) && stage_and_commit(publisher, run, error);
     return run->committed && publisher_finish(publisher, error) && publisher_settle(publisher, error);
 }
 

@@ -130,7 +130,7 @@ Test(targets, a_second_run_is_locked_out_and_a_run_without_a_commit_leaves_nothi
     Publisher *first = publisher_lock(target, NULL);
     cr_assert_null(publisher_lock(target, &error));
     expect_error(error, ERROR_LOCKED, "another run is writing");
-    cr_assert(publisher_recover(first, NULL) && publisher_begin(first, PUBLISH_CREATE, NULL));
+    cr_assert(publisher_recover(first, NULL) && publisher_begin(first, PUBLISH_CREATE, NULL, NULL));
     publisher_free(first);
     cr_expect_not(g_file_test("out", G_FILE_TEST_EXISTS));
 }

@@ -1,97 +1,7 @@
-/* A record as schemas/record.schema.json describes it. */
-#include "agent/run/publish/record.h"
+/* Reads a record, and trusts nothing in it. */
+#include "agent/run/publish/record_names.h"
 
 #include <inttypes.h>
-#include <jansson.h>
-
-static const char *const quoting_names[] = {
-    [QUOTING_UNSET] = "", [QUOTING_MINIMAL] = "minimal", [QUOTING_ALL] = "all", [QUOTING_NONE] = "none"};
-
-/* A job is named after its file, and a file's name may be any bytes. */
-static json_t *text_to_json(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    return json_string(valid);
-}
-
-/* As text, since many readers of JSON round a number of 64 bits. */
-static json_t *checksum_to_json(uint64_t checksum)
-{
-    return json_sprintf("%016" PRIx64, checksum);
-}
-
-static json_t *character_to_json(char character)
-{
-    return json_stringn(&character, character ? 1 : 0);
-}
-
-static json_t *layout_to_json(const FileLayout *layout)
-{
-    const TextStyle *style = &layout->text;
-    json_t *text =
-        json_pack("{so so so so ss so so sb so sb sb}", "field-delimiter", character_to_json(style->field_delimiter),
-                  "line-delimiter", character_to_json(style->line_delimiter), "enclose",
-                  character_to_json(style->enclose), "escape", character_to_json(style->escape), "quoting",
-                  quoting_names[style->quoting], "null-string", text_to_json(style->null_string), "null-non-string",
-                  text_to_json(style->null_non_string), "replace-delimiters", style->replace_delimiters, "replacement",
-                  text_to_json(style->replacement), "header", style->header, "for-hive", style->for_hive);
-    return json_pack("{ss ss sb so}", "format", format_get(layout->format)->name, "compression",
-                     codec_name(layout->codec), "int96-timestamps", layout->int96_timestamps, "text", text);
-}
-
-static json_t *columns_to_json(const Schema *schema)
-{
-    json_t *columns = json_array();
-    for (size_t i = 0; i < schema->count; i++) {
-        const Field *field = &schema->fields[i];
-        g_autofree char *type = type_to_string(field->type);
-        json_array_append_new(columns, json_pack("{so so ss so}", "name", text_to_json(field->name), "source-name",
-                                                 text_to_json(field->source_name), "type", type, "source-type",
-                                                 text_to_json(field->source_type_name)));
-    }
-    return columns;
-}
-
-static json_t *files_to_json(const GPtrArray *files)
-{
-    json_t *add = json_array();
-    for (unsigned i = 0; i < files->len; i++) {
-        const StagedFile *file = files->pdata[i];
-        json_array_append_new(add, json_pack("{ss ss sI sI so}", "staged", file->staged_name, "name", file->final_name,
-                                             "rows", (json_int_t)file->rows, "length", (json_int_t)file->length,
-                                             "checksum", checksum_to_json(file->checksum)));
-    }
-    return add;
-}
-
-static json_t *totals_to_json(const Totals *totals)
-{
-    return json_pack("{sI sI so* so*}", "files", (json_int_t)totals->files, "bytes", (json_int_t)totals->bytes, "rows",
-                     totals->all_ours ? json_integer((json_int_t)totals->rows) : NULL, "checksum",
-                     totals->all_ours ? checksum_to_json(totals->checksum) : NULL);
-}
-
-static void add_job(void *name, void *number, void *jobs)
-{
-    g_autofree char *key = g_utf8_make_valid(name, -1);
-    json_object_set_new(jobs, key, json_pack("{sI}", "last-commit", (json_int_t)GPOINTER_TO_SIZE(number)));
-}
-
-char *record_to_json(const Record *self)
-{
-    json_t *retire = json_array();
-    for (unsigned i = 0; i < self->retire->len; i++)
-        json_array_append_new(retire, text_to_json(self->retire->pdata[i]));
-    json_t *jobs = json_object();
-    g_hash_table_foreach(self->last_commits, add_job, jobs);
-    g_autofree char *time = g_date_time_format_iso8601(self->time);
-    json_auto_t *root =
-        json_pack("{si ss so ss sI so so so so so so}", "version", RECORD_VERSION, "id", self->id, "job",
-                  text_to_json(self->job), "time", time, "rows", (json_int_t)self->rows, "columns",
-                  columns_to_json(self->schema), "layout", layout_to_json(&self->layout), "add",
-                  files_to_json(self->files), "retire", retire, "totals", totals_to_json(&self->totals), "jobs", jobs);
-    return json_dumps(root, JSON_INDENT(1));
-}
 
 static bool damaged(GError **error, const char *part)
 {
@@ -113,10 +23,20 @@ static bool is_child_name(const char *name)
     return name && !strchr(name, '/') && !g_strv_contains(reserved, name);
 }
 
-static bool is_commit_folder(const char *path)
+/* A child of the target, or of a partition folder in it. */
+static bool is_path_in_target(const char *path)
 {
-    return path && g_str_has_prefix(path, ".agent/") &&
-           g_ascii_string_to_unsigned(path + strlen(".agent/"), 10, 1, G_MAXINT64, NULL, NULL);
+    g_auto(GStrv) parts = g_strsplit(path ? path : "", "/", -1);
+    for (char **part = parts; *part; part++)
+        if (!is_child_name(*part) || (part[1] && !strchr(*part, '=')))
+            return false;
+    return *parts != NULL;
+}
+
+/* An old commit, or its attachment. */
+static bool is_path_in_history(const char *path)
+{
+    return path && g_regex_match_simple("^\\.agent/[1-9][0-9]{0,17}(/[0-9a-f]{16}[-0-9]*)?\\z", path, G_REGEX_RAW, 0);
 }
 
 static bool read_count(const json_t *object, const char *key, uint64_t *out)
@@ -192,7 +112,7 @@ static bool read_layout(const json_t *object, FileLayout *layout)
            read_style(json_object_get(object, "text"), &layout->text);
 }
 
-static bool read_column(const json_t *column, Record *self)
+static bool read_field(const json_t *column, Schema *schema)
 {
     const char *name = text_of(column, "name");
     const char *source_name = text_of(column, "source-name");
@@ -201,28 +121,62 @@ static bool read_column(const json_t *column, Record *self)
     Type type;
     if (!name || !source_name || !type_name || !source_type || !type_from_string(type_name, &type, NULL))
         return false;
-    Field *field = schema_add(self->schema, source_name, type, source_type);
+    Field *field = schema_add(schema, source_name, type, source_type);
     g_free(field->name);
     field->name = g_strdup(name);
     return true;
+}
+
+static bool read_column(const json_t *column, Record *self)
+{
+    return read_field(column, self->schema);
+}
+
+static bool read_partition_column(const json_t *column, Record *self)
+{
+    return read_field(column, self->partitions);
+}
+
+static bool read_staged(const json_t *object, StagedFile *file)
+{
+    file->staged_name = g_strdup(text_of(object, "staged"));
+    return is_child_name(file->staged_name) && read_count(object, "rows", &file->rows) &&
+           read_count(object, "length", &file->length) && read_checksum(object, &file->checksum);
 }
 
 static bool read_file(const json_t *object, Record *self)
 {
     StagedFile *file = g_new0(StagedFile, 1);
     g_ptr_array_add(self->files, file);
-    file->staged_name = g_strdup(text_of(object, "staged"));
     file->final_name = g_strdup(text_of(object, "name"));
-    return is_child_name(file->staged_name) && g_str_has_prefix(file->staged_name, self->id) &&
-           is_child_name(file->final_name) && file->final_name[0] != '.' && read_count(object, "rows", &file->rows) &&
-           read_count(object, "length", &file->length) && read_checksum(object, &file->checksum);
+    return read_staged(object, file) && g_str_has_prefix(file->staged_name, self->id) &&
+           is_path_in_target(file->final_name) && file->final_name[0] != '.';
+}
+
+static bool read_kind(const json_t *root, CommitKind *out)
+{
+    for (*out = 0; *out < G_N_ELEMENTS(kind_names); (*out)++)
+        if (g_strcmp0(text_of(root, "kind"), kind_names[*out]) == 0)
+            return true;
+    return false;
+}
+
+static bool read_state(const char *job, const json_t *entry, Record *self)
+{
+    json_t *values = json_object_get(entry, "state");
+    const json_t *attachment = json_object_get(entry, "attachment");
+    if (!values)
+        return true;
+    JobState *state = job_state_new(json_incref(values), attachment ? g_new0(StagedFile, 1) : NULL);
+    g_hash_table_insert(self->states, g_strdup(job), state);
+    return json_is_object(values) && (!attachment || read_staged(attachment, state->attachment));
 }
 
 static bool read_retired(const json_t *text, Record *self)
 {
     const char *path = json_string_value(text);
     g_ptr_array_add(self->retire, g_strdup(path));
-    return is_child_name(path) || is_commit_folder(path);
+    return is_path_in_target(path) || is_path_in_history(path);
 }
 
 static bool read_each(const json_t *root, const char *key, bool (*read)(const json_t *, Record *), Record *self,
@@ -239,6 +193,7 @@ static bool read_totals(const json_t *object, Totals *totals)
 {
     totals->all_ours = json_object_get(object, "rows") != NULL;
     return read_count(object, "files", &totals->files) && read_count(object, "bytes", &totals->bytes) &&
+           read_count(object, "folders", &totals->folders) &&
            (!totals->all_ours ||
             (read_count(object, "rows", &totals->rows) && read_checksum(object, &totals->checksum)));
 }
@@ -247,7 +202,8 @@ static bool read_jobs(json_t *jobs, Record *self)
 {
     for (void *at = json_object_iter(jobs); at; at = json_object_iter_next(jobs, at)) {
         uint64_t number = 0;
-        if (!read_count(json_object_iter_value(at), "last-commit", &number))
+        if (!read_count(json_object_iter_value(at), "last-commit", &number) ||
+            !read_state(json_object_iter_key(at), json_object_iter_value(at), self))
             return false;
         g_hash_table_insert(self->last_commits, g_strdup(json_object_iter_key(at)), GSIZE_TO_POINTER(number));
     }
@@ -267,9 +223,11 @@ static bool read_record(const json_t *root, Record *self, GError **error)
     const char *time = text_of(root, "time");
     self->id = g_strdup(text_of(root, "id"));
     self->job = g_strdup(text_of(root, "job"));
+    self->watermark = g_strdup(text_of(root, "watermark"));
     self->time = time ? g_date_time_new_from_iso8601(time, NULL) : NULL;
     return (is_hexadecimal_64(self->id) || damaged(error, "id")) && (self->job || damaged(error, "job")) &&
-           (self->time || damaged(error, "time")) &&
+           (self->time || damaged(error, "time")) && (read_kind(root, &self->kind) || damaged(error, "kind")) &&
+           read_each(root, "partition-columns", read_partition_column, self, error) &&
            (read_count(root, "rows", &self->rows) || damaged(error, "rows")) &&
            (read_layout(json_object_get(root, "layout"), &self->layout) || damaged(error, "layout")) &&
            read_each(root, "columns", read_column, self, error) && read_each(root, "add", read_file, self, error) &&
