@@ -24,6 +24,7 @@ typedef struct {
     uint64_t line;          /* On which the next record starts. */
     /* Blank lines that are rows only if a record follows them. */
     uint64_t held_blanks;
+    uint64_t blank_rows; /* Those that one does follow, and that are not yet in a tile. */
     size_t tile_rows;
     Token *tokens;   /* Row by row. */
     uint64_t *lines; /* Of each row of the batch. */
@@ -72,8 +73,7 @@ static bool check_scan(const TextReader *self, Scan scan, GError **error)
         [SCAN_UNENDED] = "the file ends without a line delimiter, so it has been cut",
         [SCAN_OPEN_QUOTE] = "a quote is never closed\nhint: the file is cut, or was written without quoting",
         [SCAN_OPEN_ESCAPE] = "the file ends in the escape character\nhint: it is cut, or was written without escapes",
-        [SCAN_TEXT_AFTER_QUOTE] = "text follows the closing quote\n"
-                                  "hint: check the delimiter, quote and escape that the file was written with",
+        [SCAN_TEXT_AFTER_QUOTE] = "text follows the closing quote\nhint: the file has another delimiter or escape",
     };
     if (!faults[scan.outcome] || (scan.outcome == SCAN_UNENDED && !self->is_ours))
         return true;
@@ -107,6 +107,11 @@ static bool scan_tile(TextReader *self, uint64_t *lines, size_t room, uint64_t s
     size_t count = 0;
     while (count < room && (count == 0 || position(self) < stop)) {
         Token *tokens = self->tokens + count * width;
+        if (G_UNLIKELY(self->blank_rows > 0)) {
+            *tokens = (Token){.text = self->scanner.at};
+            lines[count++] = self->line - self->blank_rows--;
+            continue;
+        }
         const Scanner before = self->scanner;
         const Scan scan = scanner_next(&self->scanner, tokens, width);
         if (G_UNLIKELY(scan.outcome != SCAN_RECORD)) {
@@ -122,8 +127,8 @@ static bool scan_tile(TextReader *self, uint64_t *lines, size_t room, uint64_t s
             self->line++;
         } else if (G_UNLIKELY(self->held_blanks > 0)) {
             self->scanner = before;
-            *tokens = (Token){.text = before.at};
-            lines[count++] = self->line - self->held_blanks--;
+            self->blank_rows = self->held_blanks;
+            self->held_blanks = 0;
         } else if (check_field_count(self, scan.field_count, error)) {
             lines[count++] = self->line;
             self->line += scan.line_count;

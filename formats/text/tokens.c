@@ -35,22 +35,24 @@ static bool parse_hex_pairs(Column *column, size_t row, const char *text, size_t
     return true;
 }
 
-/* GLib passes over whatever is not Base64, so that is checked first. */
+/* GLib passes over whatever is not Base64, so that is checked first. Hive 4 leaves out the padding. */
 static bool parse_base64(Column *column, size_t row, const char *text, size_t size)
 {
-    if (size % 4 != 0)
-        return false;
     size_t digits = size;
-    while (digits > 0 && size - digits < 2 && text[digits - 1] == '=')
+    while (size % 4 == 0 && digits > 0 && size - digits < 2 && text[digits - 1] == '=')
         digits--;
+    if (digits % 4 == 1)
+        return false;
     for (size_t i = 0; i < digits; i++) {
         if (!g_ascii_isalnum(text[i]) && text[i] != '+' && text[i] != '/')
             return false;
     }
-    char *out = buffer_reserve(&column->bytes, size / 4 * 3);
+    char *out = buffer_reserve(&column->bytes, size / 4 * 3 + 3);
     int state = 0;
     unsigned saved = 0;
-    column_end_bytes(column, row, out + g_base64_decode_step(text, size, (guchar *)out, &state, &saved));
+    out += g_base64_decode_step(text, digits, (guchar *)out, &state, &saved);
+    out += g_base64_decode_step("==", -digits % 4, (guchar *)out, &state, &saved);
+    column_end_bytes(column, row, out);
     return true;
 }
 

@@ -45,6 +45,7 @@ Test(text_reader, gives_rows_or_names_the_fault)
         {"", "string", "\n\n", ";;"},
         {"", "binary binary", "dE 0a,\n", "de 0a|;"},
         {"H", "binary binary", "3g==,3q0=\n", "de|de ad;"},
+        {"H", "binary binary", "3g,AAAA3q0\n", "de|00 00 00 de ad;"},
 
         {"", NULL, "\"a\nb\",c\nd\n", "!line 3 has 1 field, but the first has 2"},
         {"e", NULL, "a\\\nb,c\nd,e,f\n", "!line 3 has 3 fields"},
@@ -64,6 +65,7 @@ Test(text_reader, gives_rows_or_names_the_fault)
         {"", "binary", "de-ad\n", "!type binary"},
         {"", "binary", "dg\n", "!type binary"},
         {"H", "binary", "3g=\n", "!type binary"},
+        {"H", "binary", "AAAA3\n", "!type binary"},
         {"H", "binary", "3=g=\n", "!type binary"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
