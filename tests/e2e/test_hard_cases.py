@@ -85,3 +85,11 @@ def test_checking_a_character_set_leaves_a_query_its_meaning(agent, family):
             found = rows_in(agent.folder / f"{route}{i}", "parquet")
             assert sorted(found, key=str) == sorted(rows, key=str), (route, query)
             assert "DESC" not in query or found == rows, (route, query)
+
+
+def test_computed_bits_are_numbers_in_the_querys_order(agent, family):
+    family.execute("CREATE TABLE t (b BIT(8), s CHAR(1) CHARSET cp1250)", "INSERT INTO t VALUES (49, 'a'), (200, 'ž')")
+    query = "SELECT COALESCE(b), (SELECT b FROM t WHERE s = 'a'), s FROM t ORDER BY b DESC"
+    for route, source in family.routes.items():
+        agent.run(job(source, route, query=query))
+        assert rows_in(agent.folder / route, "parquet") == [(200, 49, "ž"), (49, 49, "a")], route

@@ -1,6 +1,8 @@
 """Every type of every database at its limits, by each driver, in each format, and through Hive."""
 
 
+import re
+
 from support import limits
 from support.typed import FORMATS, differences, job, parquet_types, rows_in
 
@@ -22,6 +24,14 @@ def test_every_value_arrives_in_every_format(agent, product):
             pairs = enumerate(zip(parquet_types(folder), types, strict=True))
             assert named(columns, [(i, *pair) for i, pair in pairs if pair[0] != pair[1]]) == [], route
         assert named(columns, differences(types, rows_in(folder, name), rows)) == [], (route, name)
+
+
+def test_odbc_fetches_short_values_in_blocks(agent, product):
+    """One column of unknown size makes some drivers go row by row."""
+    columns = [c for c in limits.COLUMNS[product.kind] if not re.search("TEXT|BLOB|JSON|GEOMETRY|LINE|VECTOR", c[0])]
+    types, rows = limits.create(product, columns)
+    agent.run(job(product.odbc_source, "out"))
+    assert named(columns, differences(types, rows_in(agent.folder / "out", "parquet"), rows)) == []
 
 
 def to_hive(agent, database, hdfs, hive):

@@ -1,6 +1,7 @@
 /* Streams a SELECT as a prepared statement, whose rows are binary: text would round a FLOAT to six digits. The rows are
  * taken as packets, since binding would cost a call and a copy for each value. */
 #include "agent/database/large_rows.h"
+#include "agent/database/dialects/mysql/wrap.h"
 #include "agent/database/mysql/decode.h"
 #include "agent/database/mysql/packets.h"
 #include "agent/database/mysql/session.h"
@@ -93,18 +94,11 @@ static bool is_computed_bit(const MYSQL_FIELD *field)
 static char *cast_computed_bits(const char *select, MYSQL_STMT *statement)
 {
     const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(statement);
-    g_autoptr(GString) values = g_string_new(NULL);
-    g_autoptr(GString) names = g_string_new(NULL);
-    bool found = false;
-    for (unsigned i = 0; i < mysql_stmt_field_count(statement); i++) {
-        found |= is_computed_bit(&fields[i]);
-        g_string_append_printf(names, ", c%u", i);
-        g_string_append_printf(values, is_computed_bit(&fields[i]) ? ", CAST(c%u AS UNSIGNED)" : ", c%u", i);
-    }
-    if (!found)
-        return NULL;
-    return g_strdup_printf("WITH agent_source(%s) AS (%s\n) SELECT%s FROM agent_source", names->str + 1, select,
-                           values->str + 1);
+    const size_t count = mysql_stmt_field_count(statement);
+    g_autofree const char **templates = g_new(const char *, count);
+    for (size_t i = 0; i < count; i++)
+        templates[i] = is_computed_bit(&fields[i]) ? "CAST(@ AS UNSIGNED)" : NULL;
+    return mysql_wrap_columns("agent_source", select, templates, count);
 }
 
 static bool start(StatementReader *self, const char *select, const Schema *schema, GError **error)

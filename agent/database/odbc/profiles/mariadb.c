@@ -1,9 +1,9 @@
 /* MariaDB Connector/ODBC, as of 3.1.15. */
+#include "agent/database/dialects/mysql/wrap.h"
 #include "agent/database/mysql/packets.h"
 #include "agent/database/mysql/session.h"
 #include "agent/database/mysql/types.h"
 #include "agent/database/odbc/columns.h"
-#include "formats/value/print.h"
 
 /* As SQL_DRIVER_VER spells it. */
 #define FIRST_VERSION_THAT_STREAMS "03.01.0017"
@@ -69,18 +69,26 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
     return true;
 }
 
-static char *print_bits(char *out, const char *bytes, size_t size)
+/* A BIT that an expression computes may arrive as bits or as digits. A VECTOR would arrive empty, even a NULL one. */
+static char *exact_select(const char *select, const Schema *schema)
 {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | (uint8_t)bytes[i];
-    return print_wide_decimal(out, value, 0);
+    g_autofree const char **templates = g_new0(const char *, schema->count);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+        if (field->source_code == MYSQL_TYPE_BIT)
+            templates[i] = "CAST(@ AS UNSIGNED)";
+        else if (field->source_type.id == TYPE_BINARY && !*field->source_type_name)
+            templates[i] = "CAST(@ AS BINARY)";
+    }
+    return mysql_wrap_columns("agent_source", select, templates, schema->count);
 }
 
-static bool take_bits(Column *column, size_t row, const char *bytes, size_t size)
+static bool take_float(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
 {
-    char text[PRINT_ROOM];
-    return odbc_set_printed(column, row, text, print_bits(text, bytes, size));
+    if (column->type.id != TYPE_FLOAT)
+        return odbc_set_double(column, row, *(const double *)bytes);
+    column->reals[row] = *(const double *)bytes;
+    return true;
 }
 
 static bool take_integer(Column *column, size_t row, const char *bytes, size_t size G_GNUC_UNUSED)
@@ -94,8 +102,9 @@ static bool take_integer(Column *column, size_t row, const char *bytes, size_t s
 static void refine_binding(const Field *field, const OdbcColumn *column, OdbcBinding *binding)
 {
     const Type type = odbc_standard_type(column);
-    if (field->source_code == MYSQL_TYPE_BIT)
-        *binding = (OdbcBinding){SQL_C_BINARY, take_bits, sizeof(uint64_t), print_bits};
+    /* In a block, the driver would put floats eight bytes apart. */
+    if (binding->c_type == SQL_C_FLOAT)
+        *binding = (OdbcBinding){SQL_C_DOUBLE, take_float, sizeof(double), NULL};
     else if (type.id >= TYPE_TINYINT && type.id <= TYPE_BIGINT && type_equal(type, field->type))
         *binding = (OdbcBinding){SQL_C_SBIGINT, take_integer, sizeof(int64_t), NULL};
 }
@@ -111,5 +120,6 @@ const OdbcProfile odbc_mariadb_profile = {
     .discard_input = my_packets_discard,
     .classify = classify,
     .refine_types = refine_types,
+    .exact_select = exact_select,
     .refine_binding = refine_binding,
 };
