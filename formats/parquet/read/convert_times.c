@@ -7,7 +7,7 @@
 #define NANOS_PER_DAY (NANOS_PER_MICRO * MICROS_PER_DAY)
 #define TEXT_ROOM (2 * PRINT_ROOM)
 
-#define UNSURE " (writer's calendar or zone)"
+#define UNSURE " (uncertain calendar or zone)"
 
 static void restore_date(const FileColumn *self, const Rows *rows, size_t i)
 {

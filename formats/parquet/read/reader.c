@@ -27,12 +27,15 @@ static bool fetch_groups(ParquetReader *self, GError **error)
         window_release(&self->window);
         return true;
     }
+    if (window_held(&self->window, group->start) >= size)
+        return true;
+    const RowGroup *last = &self->metadata.groups[self->metadata.group_count - 1];
     uint64_t end = group->end;
-    for (const RowGroup *later = group + 1;
-         later < self->metadata.groups + self->metadata.group_count && later->start >= end &&
-         later->end - group->start <= READ_AHEAD_BYTES && window_held(&self->window, group->start) < size;
-         later++)
+    for (const RowGroup *later = group + 1; later <= last; later++) {
+        if (later->start < end || later->end - group->start > READ_AHEAD_BYTES)
+            break;
         end = later->end;
+    }
     return window_show(&self->window, self->tools.source, group->start, size, end - group->end, error) != NULL;
 }
 
