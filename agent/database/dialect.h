@@ -64,6 +64,8 @@ struct Dialect {
     /* Finds a part of a large table that stands for the whole, or leaves `sample` alone. */
     bool (*sample_table)(Connection *connection, const Select *select, unsigned tasks, TableSample *sample,
                          GError **error);
+    /* The optimizer's idea of how many rows `sql` gives, which may be far off. */
+    bool (*guess_rows)(Connection *connection, const char *sql, double *out_rows, GError **error);
     const char *random_million; /* A number from 0 up to 1,000,000, drawn anew for each row. */
 };
 

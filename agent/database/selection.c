@@ -167,6 +167,10 @@ static bool resolve_table(Selection *self, const Resolver *resolver, GError **er
 static void drop_unstable_key(Selection *self, const Resolver *resolver)
 {
     g_autofree char *word = resolver->split_by ? query_find_unstable_word(resolver->split_by) : NULL;
+    if (!word && resolver->split_by)
+        word = query_find_clock(resolver->split_by);
+    if (!word && resolver->split_by && resolver->query)
+        word = query_find_clock_behind(resolver->query, resolver->split_by);
     if (word && self->split_by.parts && !self->split_by.column) {
         key_clear(&self->split_by);
         self->why_undivided = g_strdup_printf("with %s, split-by may give a row another value each time", word);

@@ -17,6 +17,7 @@ struct Snapshot {
     unsigned held;    /* Idle or borrowed. */
     unsigned joining; /* Being opened, outside the mutex. */
     unsigned limit;
+    unsigned agreed;      /* How many were kept, if not all could be brought to one moment. */
     Connection *exporter; /* While it lives, others can join by `token`. */
     char *token;
 };
@@ -77,6 +78,7 @@ static void keep_largest_group(Snapshot *self, const GPtrArray *moments)
     for (unsigned i = moments->len; i-- > 0;)
         if (!g_str_equal(moments->pdata[i], best))
             discard(self, self->open->pdata[i]);
+    self->agreed = self->open->len < moments->len ? self->open->len : 0;
 }
 
 /* Where writers never leave a gap, fewer connections that agree are better than many that do not. */
@@ -100,6 +102,7 @@ static bool match_moments(Snapshot *self, GError **error)
         if (is_late) {
             while (self->open->len > 1)
                 discard(self, self->open->pdata[1]);
+            self->agreed = 1;
             return self->dialect->join(self->open->pdata[0], &self->reading, NULL, error);
         }
         if (!cancel_sleep(self->cancel, g_random_int_range(0, 2 * MATCH_PAUSE_MICROS), error))
@@ -155,6 +158,11 @@ Snapshot *snapshot_open(Connection *first, Pool *pool, const Selection *selectio
 SnapshotKind snapshot_kind(const Snapshot *self)
 {
     return self->kind;
+}
+
+unsigned snapshot_narrowed_to(const Snapshot *self)
+{
+    return self->agreed;
 }
 
 static bool can_grow(const Snapshot *self)
@@ -239,6 +247,32 @@ void snapshot_return(Snapshot *self, Connection *connection, bool healthy)
         discard(self, connection);
 }
 
+static void end_and_give(Snapshot *self, Connection *connection, bool may_be_sound)
+{
+    const bool ended = may_be_sound && (!self->dialect->begin || connection_execute(connection, "ROLLBACK", NULL));
+    pool_give(self->pool, connection, ended);
+}
+
+static Connection *take_surplus(Snapshot *self, unsigned needed)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    for (unsigned i = 0; self->held > needed && i < self->idle->len; i++) {
+        if (self->idle->pdata[i] == self->exporter && needed > 0)
+            continue;
+        self->held--;
+        g_ptr_array_remove(self->open, self->idle->pdata[i]);
+        return g_ptr_array_steal_index(self->idle, i);
+    }
+    return NULL;
+}
+
+void snapshot_shrink(Snapshot *self, unsigned tasks)
+{
+    const unsigned needed = tasks + (tasks > 0 && self->kind == SNAPSHOT_SHARED);
+    for (Connection *connection = NULL; (connection = take_surplus(self, needed));)
+        end_and_give(self, connection, true);
+}
+
 bool snapshot_is_lost(Snapshot *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
@@ -248,12 +282,8 @@ bool snapshot_is_lost(Snapshot *self)
 void snapshot_close(Snapshot *self)
 {
     cancel_unwatch(self->cancel, wake_waiters, self);
-    for (unsigned i = 0; i < self->open->len; i++) {
-        Connection *connection = self->open->pdata[i];
-        const bool ended =
-            self->held > 0 && (!self->dialect->begin || connection_execute(connection, "ROLLBACK", NULL));
-        pool_give(self->pool, connection, ended);
-    }
+    for (unsigned i = 0; i < self->open->len; i++)
+        end_and_give(self, self->open->pdata[i], self->held > 0);
     g_ptr_array_unref(self->open);
     g_ptr_array_unref(self->idle);
     g_free((char *)self->reading.sql);

@@ -15,12 +15,18 @@ Snapshot *snapshot_open(Connection *first, Pool *pool, const Selection *selectio
 
 SnapshotKind snapshot_kind(const Snapshot *self);
 
+/* How many connections do all the work because writers kept the others from the same moment; else 0. */
+unsigned snapshot_narrowed_to(const Snapshot *self);
+
 /* Gives an idle connection, a new one where that keeps the promise of snapshot_kind, or else waits for one.
  * Fails with ERROR_RETRY when none is left: see snapshot_is_lost. */
 Connection *snapshot_borrow(Snapshot *self, GError **error);
 
 /* A connection that is not `healthy` is closed. */
 void snapshot_return(Snapshot *self, Connection *connection, bool healthy);
+
+/* Says that only `tasks` are unfinished. Ends the transactions that they cannot need, but for a spare for retries. */
+void snapshot_shrink(Snapshot *self, unsigned tasks);
 
 /* Whether no connection can see the moment any more, so that the whole read must start again. */
 bool snapshot_is_lost(Snapshot *self);

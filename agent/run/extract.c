@@ -64,6 +64,11 @@ static void report_read(const Read *self)
     const bool is_one_statement = self->shares->len == 1 && g_strv_length(self->shares->pdata[0]) == 1;
     const bool shared = is_one_statement || snapshot_kind(self->snapshot) == SNAPSHOT_SHARED;
     self->report->snapshot = shared ? "shared" : "per-connection";
+    const unsigned narrowed = snapshot_narrowed_to(self->snapshot);
+    if (narrowed > 0 && narrowed < self->shares->len)
+        report_note(self->report,
+                    "writers never paused, so the mappers took turns on %u connection%s to see one moment", narrowed,
+                    narrowed == 1 ? "" : "s");
     for (size_t i = 0; i < self->schema->count; i++) {
         const Field *field = &self->schema->fields[i];
         const size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(self->report->nulled, field->name));

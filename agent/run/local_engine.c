@@ -9,6 +9,7 @@ typedef struct {
     Snapshot *snapshot;
     Consumer *consumer;
     Cancel *cancel;
+    int *unfinished; /* Tasks; shared by all workers. */
     GThread *thread;
     TaskResult result;
     GError *first_failure; /* Why it had to be retried. */
@@ -48,7 +49,9 @@ static bool run_with_retries(Worker *self, GError **error)
 static void *work(void *data)
 {
     Worker *self = data;
-    if (!run_with_retries(self, &self->error))
+    if (run_with_retries(self, &self->error))
+        snapshot_shrink(self->snapshot, (unsigned)g_atomic_int_add(self->unfinished, -1) - 1);
+    else
         cancel_fire(self->cancel, self->error->message);
     return NULL;
 }
@@ -78,8 +81,11 @@ bool local_engine_run(const Task *tasks, size_t count, Snapshot *snapshot, Consu
                       GPtrArray *products, Report *report, GError **error)
 {
     g_autofree Worker *workers = g_new(Worker, count);
+    int unfinished = (int)count;
+    snapshot_shrink(snapshot, count);
     for (size_t i = 0; i < count; i++) {
         workers[i] = (Worker){.task = &tasks[i], .snapshot = snapshot, .consumer = consumer, .cancel = cancel};
+        workers[i].unfinished = &unfinished;
         workers[i].thread = g_thread_new("mapper", work, &workers[i]);
     }
 

@@ -1,13 +1,19 @@
 """All mappers see one moment, and a lost connection costs no row."""
 
+import getpass
 import random
+import socket
+import subprocess
 import threading
 import time
+import uuid
 from contextlib import closing, contextmanager
 
+import pymysql
 import pytest
 
-from support.readers import parquet_rows
+from support.databases import MYSQL, MariaDB, on_every_server
+from support.readers import data_files, parquet_rows
 
 ACCOUNTS = 5000
 
@@ -51,11 +57,21 @@ def transfers(database):
         writer.join()
 
 
-def expect_constant_totals(agent, database):
+def open_accounts(database):
     database.execute(
         "CREATE TABLE accounts (id INT PRIMARY KEY, k INT, amount INT)",
         f"INSERT INTO accounts SELECT n, n, 100 FROM {database.series(ACCOUNTS)}",
     )
+
+
+def expect_one_moment(folder):
+    rows = parquet_rows(folder)
+    assert sorted(row[0] for row in rows) == list(range(1, ACCOUNTS + 1))
+    assert sum(row[2] for row in rows) == 100 * ACCOUNTS
+
+
+def expect_constant_totals(agent, database):
+    open_accounts(database)
     shapes = [{"table": "accounts"}, {"table": "accounts", "split-by": "k"}]
     shapes.append({"query": "SELECT a.* FROM accounts a JOIN accounts b ON b.id = a.id", "split-by": "a.k"})
     jobs = [job_for(database, agent.folder / f"out{i}", **shape) for i, shape in enumerate(shapes * 3)]
@@ -63,12 +79,11 @@ def expect_constant_totals(agent, database):
         reports = agent.run(*jobs).reports
     assert made
     for i, report in enumerate(reports):
-        rows = parquet_rows(agent.folder / f"out{i}")
         assert report["snapshot"] == "shared"
-        assert sorted(row[0] for row in rows) == list(range(1, ACCOUNTS + 1))
-        assert sum(row[2] for row in rows) == 100 * ACCOUNTS
+        expect_one_moment(agent.folder / f"out{i}")
 
 
+@on_every_server
 def test_totals_hold_while_writers_move_rows(agent, database):
     if database.kind == "sqlite":
         database.execute("PRAGMA journal_mode = WAL")
@@ -77,6 +92,101 @@ def test_totals_hold_while_writers_move_rows(agent, database):
 
 def test_totals_hold_in_sqlite_without_a_write_ahead_log(agent, sqlite):
     expect_constant_totals(agent, sqlite)
+
+
+@pytest.mark.parametrize("database", ["mariadb", MYSQL], indirect=True)
+def test_select_rights_are_enough_to_share_a_moment(agent, database):
+    user = database.name
+    database.execute(
+        f"CREATE TABLE t (id INT PRIMARY KEY) SELECT n AS id FROM {database.series(100)}",
+        "CREATE VIEW v AS SELECT * FROM t",
+        f"CREATE USER {user}@localhost, {user}@'%'",
+        f"GRANT SELECT ON {database.name}.* TO {user}@localhost, {user}@'%'",
+    )
+    try:
+        keys = {"source": {**database.source, "username": user}, "split-by": "id"}
+        reports = agent.run(*(job_for(database, agent.folder / name, table=name, **keys) for name in "tv")).reports
+    finally:
+        database.execute(f"DROP USER {user}@localhost, {user}@'%'")
+    assert [(report["snapshot"], report["rows"]) for report in reports] == [("shared", 100)] * 2
+
+
+@contextmanager
+def own_mariadb(folder, *options):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    folder.mkdir()
+    settings = [f"--user={getpass.getuser()}", f"--datadir={folder}", f"--port={port}", "--bind-address=127.0.0.1"]
+    small = ["--skip-grant-tables", "--socket=socket", "--innodb-log-file-size=8M", "--innodb-flush-method=nosync"]
+    command = ["/usr/sbin/mariadbd", "--no-defaults", *settings, *small, *options]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        try:
+            (folder / "mysql").mkdir()
+            kind = type("OwnMariaDB", (MariaDB,), {"port": port})
+            while True:
+                try:
+                    database = kind("own")
+                    break
+                except pymysql.OperationalError:
+                    assert server.poll() is None
+                    time.sleep(0.05)
+            yield database
+            database.drop()
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize("options", ["--skip-log-bin", "--log-bin --server-id=1 --binlog-ignore-db=own"])
+def test_writes_that_the_log_misses_are_not_called_shared(agent, options):
+    with own_mariadb(agent.folder / "server", *options.split()) as database:
+        open_accounts(database)
+        jobs = [job_for(database, agent.folder / f"out{m}", table="accounts", mappers=m) for m in (4, 1)]
+        with transfers(database):
+            reports = agent.run(*jobs).reports
+    assert [report["snapshot"] for report in reports] == ["per-connection", "shared"]
+    assert sorted(row[0] for row in parquet_rows(agent.folder / "out4")) == list(range(1, ACCOUNTS + 1))
+    expect_one_moment(agent.folder / "out1")
+
+
+@pytest.mark.mysql
+def test_mappers_take_turns_when_writers_never_pause(agent, mysql):
+    """A transaction that owns its GTID from the start, as on a replica, looks like a commit that never ends."""
+    open_accounts(mysql)
+    with transfers(mysql), closing(mysql.connect()) as replica:
+        replica.cursor().execute(f"SET gtid_next = '{uuid.uuid4()}:1'")
+        report = agent.run(job_for(mysql, agent.folder / "out", table="accounts", **{"split-by": "k"})).report
+    assert (report["snapshot"], len(data_files(agent.folder / "out"))) == ("shared", 4)
+    assert "took turns on 1 connection" in " ".join(report["notes"])
+    expect_one_moment(agent.folder / "out")
+
+
+def test_a_view_is_judged_by_the_tables_behind_it(agent, mariadb):
+    far = f"{mariadb.name}_far"
+    mariadb.execute(f"CREATE DATABASE {far}")
+    try:
+        for engine in ("MyISAM", "InnoDB"):
+            mariadb.execute(
+                f"CREATE TABLE {far}.t_{engine} ENGINE = {engine} SELECT n FROM {mariadb.series(100)}",
+                f"CREATE VIEW {far}.v_{engine} AS SELECT n FROM {far}.t_{engine}",
+                f"CREATE VIEW of_{engine} AS SELECT n FROM {far}.v_{engine}",
+            )
+        jobs = [job_for(mariadb, agent.folder / v, table=v, **{"split-by": "n"}) for v in ("of_MyISAM", "of_InnoDB")]
+        assert [report["snapshot"] for report in agent.run(*jobs).reports] == ["per-connection", "shared"]
+    finally:
+        mariadb.execute(f"DROP DATABASE {far}")
+
+
+def test_finished_mappers_end_their_transactions(agent, postgres):
+    postgres.execute(f"CREATE TABLE t AS SELECT n AS id FROM {postgres.series(400)}", "SELECT pg_advisory_lock(1)")
+    query = "SELECT id, CASE WHEN id % 100 = 50 THEN pg_advisory_lock_shared(1 + id / 100)::text END AS gate FROM t"
+    postgres.execute("SELECT pg_advisory_lock(n) FROM generate_series(2, 4) n")
+    process = agent.start_run(job_for(postgres, agent.folder / "out", query=query))
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    await_rows(postgres, f"SELECT 1 {others} AND wait_event = 'advisory' HAVING count(*) = 4")
+    postgres.execute("SELECT pg_advisory_unlock(n) FROM generate_series(2, 4) n")
+    await_rows(postgres, f"SELECT 1 {others} AND xact_start IS NOT NULL HAVING count(*) = 2")
+    postgres.execute("SELECT pg_advisory_unlock(1)")
+    assert agent.wait(process).report["rows"] == 400
 
 
 def test_tables_without_transactions_are_not_called_shared(agent, mariadb):

@@ -1,6 +1,7 @@
 """Every row arrives once, in files of nearly equal size, whatever the key and the query."""
 
 import itertools
+import shutil
 import uuid
 from collections import Counter
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 import pyarrow.parquet
 import pytest
 
+from support.databases import MYSQL, on_every_server
 from support.readers import data_files
 
 
@@ -98,8 +100,16 @@ KEYS = {
         "BLOB": "CASE n % 3 WHEN 0 THEN n WHEN 1 THEN 'x' || n ELSE CAST(n AS BLOB) END",
     },
 }
+KEYS["mysql"] = {
+    **{kind: value for kind, value in KEYS["mariadb"].items() if kind != "UUID"},
+    "VARCHAR(20)": KEYS["mariadb"]["VARCHAR(20) COLLATE utf8mb4_bin"],
+    "TIMESTAMP(3) NULL": "TIMESTAMP '2020-01-01 00:00:00' + INTERVAL n * 1000 MICROSECOND",
+    "YEAR": "1901 + n % 200",
+    "DOUBLE": "n * 1e300 / 7",
+}
 
 
+@on_every_server
 def test_keys_of_any_type_with_nulls(agent, database):
     keys = KEYS[database.kind]
     columns = ", ".join(f"k{i} {kind}" for i, kind in enumerate(keys))
@@ -109,13 +119,33 @@ def test_keys_of_any_type_with_nulls(agent, database):
     expect_even(agent, database, [{"table": "t", "columns": ["id"], "split-by": key} for key in splits], range(1, 401))
 
 
-def test_keys_that_sort_otherwise_than_they_compare(agent, mariadb):
-    mariadb.execute("SET sql_mode = ''")
+@pytest.mark.parametrize("database", ["mariadb", MYSQL], indirect=True)
+def test_keys_that_sort_otherwise_than_they_compare(agent, database):
+    database.execute("SET sql_mode = ''")
     day = "ELT(1 + n % 6, '0000-00-00', '2020-00-15', '2020-01-00', '2020-01-02', '2021-01-01', '2022-01-01')"
-    fill(mariadb, "t", "id INT, e ENUM('z', 'a', 'y', 'b'), d DATE NOT NULL", f"n, 1 + n % 4, {day}", 120)
-    for source in (mariadb.source, mariadb.odbc_source):
-        jobs = [{"source": source, "table": "t", "columns": ["id"], "split-by": key} for key in "ed"]
-        assert [sorted(copy.ids) for copy in copy_all(agent, mariadb, jobs)] == [list(range(1, 121))] * 2
+    document = """ELT(1 + n % 6, NULL, 'null', '[1]', '"a"', n, '{"a": 1}')"""
+    columns = "id INT, e ENUM('z', 'a', 'y', 'b'), d DATE NOT NULL, j JSON, s SET('z', 'a', 'y'), t TINYINT(1)"
+    fill(database, "t", columns, f"n, 1 + n % 4, {day}, {document}, n % 8, n", 120)
+    keys = [*"edjst", "JSON_EXTRACT(j, '$.a')", "IF(id % 2, id, CONCAT('x', id))", "1 / (id % 5)"]
+    sources = [database.source, database.odbc_source][: 1 if database.kind == "mysql" else 2]
+    jobs = [{"source": source, "table": "t", "columns": ["id"], "split-by": key} for source in sources for key in keys]
+    for job, copy in zip(jobs, copy_all(agent, database, jobs), strict=True):
+        assert sorted(copy.ids) == list(range(1, 121)), job
+
+
+def test_keys_that_read_the_clock_are_not_used(agent, postgres):
+    """Each mapper has its own time, so a row would move between the ranges."""
+    fill(postgres, "t", "id INT, at timestamptz", "n, to_timestamp(n / 1e6)", 100)
+    aged = "SELECT id, CURRENT_TIMESTAMP - at AS waited FROM t WHERE at < now()"
+    jobs = [
+        {"table": "t", "split-by": "now() - at"},
+        {"query": aged, "split-by": "waited"},
+        {"query": f"SELECT * FROM ({aged}) q", "split-by": "q.waited"},
+        {"query": aged, "split-by": "id"},
+    ]
+    copies = copy_all(agent, postgres, jobs)
+    assert [sorted(copy.ids) for copy in copies] == [list(range(1, 101))] * 4
+    assert [len(copy.sizes) for copy in copies] == [1, 1, 1, 4]
 
 
 def test_default_keys_and_boundaries(agent, database):
@@ -138,6 +168,7 @@ def test_default_keys_and_boundaries(agent, database):
     assert narrow.sizes == ([50] * 4 if must_measure else [60, 10, 10, 120])
 
 
+@on_every_server
 def test_queries_neither_repeat_nor_lose_rows(agent, database):
     fill(database, "t", "id INT PRIMARY KEY, g INT", "n, n % 20", 200)
     cases = [
@@ -186,16 +217,46 @@ def test_wrong_names_point_to_the_right_one(agent, database):
     assert database.query("SELECT COUNT(*) FROM orders") == [(0,)]
 
 
-@pytest.mark.parametrize("database", ["postgres", "mariadb", "sqlite", "mariadb-odbc"], indirect=True)
+@pytest.mark.parametrize("database", ["postgres", "mariadb", MYSQL, "sqlite"], indirect=True)
 def test_large_tables_with_skewed_keys(agent, database):
-    count = 250_000
+    """Large enough for each way of planning that reads only a part, or trusts the server's guess."""
+    count = 230_000
     skewed = f"CASE WHEN n % 100 = 0 THEN n * 100 + {count} ELSE n END"
     pad = ", pad CHAR(200) DEFAULT ''" if database.kind == "postgres" else ""
-    fill(database, "t", f"id INT, k BIGINT PRIMARY KEY{pad}", f"n, {skewed}", count)
+    fill(database, "t", f"id INTEGER PRIMARY KEY, k BIGINT{pad}", f"n, {skewed}", count)
+    database.execute(
+        "CREATE INDEX by_k ON t (k)",
+        "CREATE VIEW v AS SELECT id, k FROM t",
+        "ANALYZE TABLE t" if database.kind in ("mariadb", "mysql") else "ANALYZE t",
+    )
     base = {"table": "t", "columns": ["id"]}
-    expect_even(agent, database, [base, {**base, "split-by": "k"}], range(1, count + 1))
-    late = {**base, "where": "id > 150000"}
-    expect_even(agent, database, [late, {**late, "split-by": "k"}], range(150_001, count + 1))
+    shapes = [base, {**base, "split-by": "k"}]
+    if database.kind == "mariadb":
+        shapes += [{**shape, "source": database.odbc_source} for shape in shapes]
+    joined = {"query": "SELECT a.id FROM t a JOIN t b ON b.id = a.id", "split-by": "b.k"}
+    others = [{**base, "split-by": "-k"}, {**base, "table": "v", "split-by": "k"}, joined]
+    expect_even(agent, database, shapes + others, range(1, count + 1))
+    expect_even(agent, database, [{**shape, "where": "id > 150000"} for shape in shapes], range(150_001, count + 1))
+    misjudged = {**base, "table": "v", "split-by": "k", "where": "id + 0 < 200"}
+    expect_even(agent, database, [misjudged], range(1, 200))
+
+
+def test_files_roll_over_at_a_gigabyte(agent, postgres):
+    query = "SELECT n, repeat('x', 50000) AS pad FROM generate_series(1, 21000) n"
+    target = agent.folder / "out"
+    try:
+        _, memory = agent.run_measured({"source": postgres.source, "query": query, "target-dir": str(target)})
+        sizes = [path.stat().st_size for path in data_files(target)]
+        numbers = []
+        for path in data_files(target):
+            with path.open("rb", buffering=1 << 20) as lines:
+                numbers += [int(line[:-50002]) for line in lines]
+    finally:
+        shutil.rmtree(target, ignore_errors=True)
+    assert len(sizes) == 2
+    assert 1e9 <= sizes[0] < 1.02e9
+    assert numbers == list(range(1, 21_001))
+    assert memory < 128
 
 
 def test_postgres_tables_of_every_kind(agent, postgres):

@@ -1,5 +1,7 @@
 #include "agent/database/dialects/standard.h"
 
+#define WAIT_FOR_WRITERS "PRAGMA busy_timeout = 30000"
+
 /* SQLite takes an unknown name in double quotes for a string; one in backticks is always a name. */
 static void append_identifier(GString *sql, const char *name)
 {
@@ -21,6 +23,7 @@ static void add_rowid(Table *table)
     for (size_t i = 0; i < G_N_ELEMENTS(names) && table->address->len == 0; i++)
         if (!match_name(names[i], names_of(table->columns)))
             g_ptr_array_add(table->address, g_strdup(names[i]));
+    table->row_number = table->address->len > 0 ? g_strdup(table->address->pdata[0]) : NULL;
 }
 
 static Table *find_table(Connection *connection, const char *schema, const char *name, GError **error)
@@ -64,8 +67,7 @@ static const char *const end_statements[] = {"SAVEPOINT ending", "ROLLBACK", NUL
 static bool join(Connection *connection, const Reading *reading G_GNUC_UNUSED, const char *token G_GNUC_UNUSED,
                  GError **error)
 {
-    return connection_execute(connection, "PRAGMA busy_timeout = 30000", error) &&
-           execute_each(connection, begin_statements, error);
+    return connection_execute(connection, WAIT_FOR_WRITERS, error) && execute_each(connection, begin_statements, error);
 }
 
 static bool begin(Connection *connection, const Reading *reading, Isolation *out_isolation,
@@ -105,8 +107,11 @@ static bool match(Connection **connections, size_t count, GPtrArray *moments, GE
     if (!end_all(connections, count, error) ||
         !connection_execute_on_all(connections, count, "PRAGMA busy_timeout = 0", error))
         return false;
-    return begin_all(connections, count, moments, NULL) ||
-           (end_all(connections, count, error) && fail(error, ERROR_LOCKED, "a writer holds the database"));
+    const bool begun = begin_all(connections, count, moments, NULL);
+    /* The connections may go on to serve other jobs. */
+    if (!connection_execute_on_all(connections, count, WAIT_FOR_WRITERS, error))
+        return false;
+    return begun || (end_all(connections, count, error) && fail(error, ERROR_LOCKED, "a writer holds the database"));
 }
 
 const Dialect sqlite_dialect = {

@@ -5,6 +5,12 @@
     "RAND RANDOM RANDOMBLOB UUID UUID_SHORT GEN_RANDOM_UUID UUID_GENERATE_V4 SYS_GUID NEWID CLOCK_TIMESTAMP "          \
     "ROW_NUMBER NTILE LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE ANY_VALUE SAMPLE"
 
+/* Each mapper's statement or transaction has its own time. */
+#define CLOCK_WORDS "CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP SYSDATE SYSTIMESTAMP"
+#define CLOCK_FUNCTIONS                                                                                                \
+    "NOW AGE CURDATE CURTIME GETDATE GETUTCDATE SYSDATETIME STATEMENT_TIMESTAMP TRANSACTION_TIMESTAMP "                \
+    "TIMEOFDAY UTC_DATE UTC_TIME UTC_TIMESTAMP"
+
 /* Clauses after which a row of the result is no longer one row of FROM, or that must follow WHERE. */
 #define OTHER_CLAUSES                                                                                                  \
     "SELECT GROUP HAVING WINDOW QUALIFY UNION INTERSECT EXCEPT MINUS CONNECT MODEL FOR INTO OPTION PROCEDURE LOCK "    \
@@ -29,6 +35,54 @@ char *query_find_unstable_word(const Tokens *tokens)
     for (size_t i = 0; i < tokens->count; i++)
         if (is_unstable(tokens, i))
             return tokens_text(tokens, i, i + 1 + tokens_match(tokens, i, "DISTINCT"));
+    return NULL;
+}
+
+static bool reads_clock(const Tokens *tokens, size_t i)
+{
+    const bool is_call = tokens_match(tokens, i + 1, "(");
+    return tokens_match(tokens, i, CLOCK_WORDS) || (is_call && tokens_match(tokens, i, CLOCK_FUNCTIONS)) ||
+           (is_call && tokens_match(tokens, i + 2, ")") &&
+            tokens_match(tokens, i, "UNIX_TIMESTAMP UNIXEPOCH JULIANDAY")) ||
+           g_ascii_strncasecmp(tokens->at[i].start, "'now'", sizeof "'now'" - 1) == 0;
+}
+
+char *query_find_clock(const Tokens *tokens)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (reads_clock(tokens, i))
+            return tokens_text(tokens, i, i + 1);
+    return NULL;
+}
+
+static bool is_named_in(const Tokens *tokens, const char *name)
+{
+    for (size_t i = 0; i < tokens->count; i++) {
+        g_autofree char *other = tokens_name(tokens, i);
+        if (other && g_ascii_strcasecmp(name, other) == 0)
+            return true;
+    }
+    return false;
+}
+
+char *query_find_clock_behind(const Tokens *query, const Tokens *key)
+{
+    for (size_t clock = 0; clock < query->count; clock++) {
+        if (!reads_clock(query, clock))
+            continue;
+        /* Walks to the end of the item in a SELECT list, where its name stands. */
+        int depth = (int)query->at[clock].depth;
+        for (size_t i = clock + 1; i + 1 < query->count && !tokens_match(query, i, "WHERE"); i++) {
+            depth = MIN(depth, (int)query->at[i + 1].depth);
+            if ((int)query->at[i + 1].depth > depth || !tokens_match(query, i + 1, ", FROM"))
+                continue;
+            g_autofree char *name = tokens_name(query, i);
+            if (name && is_named_in(key, name))
+                return tokens_text(query, clock, clock + 1);
+            if (depth == 0)
+                break;
+        }
+    }
     return NULL;
 }
 

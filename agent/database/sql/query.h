@@ -7,6 +7,12 @@
 /* The word that may make it give other rows each time it runs, such as LIMIT; or NULL. */
 char *query_find_unstable_word(const Tokens *tokens);
 
+/* The word by which an expression reads the clock, such as NOW; or NULL. */
+char *query_find_clock(const Tokens *tokens);
+
+/* The same, in the column of `query` that `key` names. */
+char *query_find_clock_behind(const Tokens *query, const Tokens *key);
+
 /* Takes apart a query of the form [WITH] SELECT FROM [WHERE] [ORDER BY]. Only the server can tell whether its list
  * holds an aggregate, which the caller must rule out. */
 bool query_take_apart(const Tokens *tokens, Select *out_select);

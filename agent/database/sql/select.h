@@ -37,6 +37,7 @@ typedef struct {
     char *from;
     double fraction; /* Of the table. */
     double rows;     /* About how many in it pass the filter. */
+    char *filter;    /* If set, it picks the part, and stands for the Select's. */
 } TableSample;
 
 char *quote_identifier(const Dialect *dialect, const char *name);

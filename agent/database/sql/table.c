@@ -33,6 +33,7 @@ void table_free(Table *self)
     g_free(self->schema);
     g_free(self->name);
     g_free(self->sql);
+    g_free(self->row_number);
     g_ptr_array_unref(self->columns);
     g_ptr_array_unref(self->primary_key);
     g_ptr_array_unref(self->address);

@@ -10,6 +10,7 @@ typedef struct {
     GPtrArray *primary_key;
     bool key_allows_null;
     GPtrArray *address; /* SQL for where a row is stored, which holds within one snapshot. May be empty. */
+    char *row_number;   /* SQL for a unique integer by which a row is found at once. May be NULL. */
     bool is_view;
     bool can_lock;
     bool can_sample;

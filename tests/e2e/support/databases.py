@@ -4,6 +4,12 @@ import sqlite3
 
 import psycopg
 import pymysql
+import pytest
+
+MYSQL = pytest.param("mysql", marks=pytest.mark.mysql)
+on_every_server = pytest.mark.parametrize(
+    "database", ["postgres", "mariadb", MYSQL, "sqlite", "postgres-odbc", "mariadb-odbc"], indirect=True
+)
 
 
 class Database:

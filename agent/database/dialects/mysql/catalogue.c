@@ -29,16 +29,20 @@ Table *mysql_find_table(Connection *connection, const char *schema, const char *
     table->has_transactions = rows_number(facts, 0, 2) != 0;
     table->row_bytes = rows_number(facts, 0, 3);
 
-    g_autoptr(Rows) columns =
-        query_printf(connection, error,
-                     "SELECT c.column_name, k.seq_in_index FROM (SELECT column_name, ordinal_position FROM"
-                     " information_schema.columns WHERE %s) c LEFT JOIN (SELECT DISTINCT column_name, seq_in_index FROM"
-                     " information_schema.statistics WHERE %s AND index_name = 'PRIMARY') k"
-                     " ON CAST(k.column_name AS BINARY) = CAST(c.column_name AS BINARY) ORDER BY c.ordinal_position",
-                     condition, condition);
+    g_autoptr(Rows) columns = query_printf(
+        connection, error,
+        "SELECT c.column_name, k.seq_in_index, k.seq_in_index = 1 AND data_type IN ('mediumint', 'int', 'bigint')"
+        " FROM (SELECT column_name, ordinal_position, data_type FROM"
+        " information_schema.columns WHERE %s) c LEFT JOIN (SELECT DISTINCT column_name, seq_in_index FROM"
+        " information_schema.statistics WHERE %s AND index_name = 'PRIMARY') k"
+        " ON CAST(k.column_name AS BINARY) = CAST(c.column_name AS BINARY) ORDER BY c.ordinal_position",
+        condition, condition);
     if (!columns)
         return NULL;
     table_add_columns(table, columns);
+    for (size_t row = 0; table->primary_key->len == 1 && row < columns->count; row++)
+        if (rows_number(columns, row, 2) != 0)
+            table->row_number = quote_identifier(&mysql_dialect, rows_get(columns, row, 0));
     return g_steal_pointer(&table);
 }
 

@@ -69,5 +69,6 @@ const Dialect mysql_dialect = {
     .join = mysql_join,
     .match = mysql_match,
     .estimate = mysql_estimate,
+    .guess_rows = mysql_guess_rows,
     .random_million = "RAND() * 1000000",
 };

@@ -12,6 +12,8 @@
 #define MAX_ROUNDS 32
 #define SELECTS_PER_STATEMENT 128
 #define FILTER_SAMPLE_ROWS 64
+/* MySQL 9 would print a tree. */
+#define EXPLAIN "EXPLAIN FORMAT=TRADITIONAL"
 
 typedef struct {
     Int128 first;
@@ -45,6 +47,20 @@ static double explained_rows(const Rows *plan, size_t row)
 {
     const int column = schema_find(plan->schema, "rows");
     return column < 0 ? 0 : rows_number(plan, row, (size_t)column);
+}
+
+/* Each table of the outermost join multiplies the rows. To explain a view takes more rights than to read it. */
+bool mysql_guess_rows(Connection *connection, const char *sql, double *out_rows, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Rows) plan = query_printf(connection, &cause, EXPLAIN " %s", sql);
+    *out_rows = 1;
+    for (size_t row = 0; plan && row < plan->count && rows_number(plan, row, 0) == 1; row++)
+        *out_rows *= explained_rows(plan, row);
+    if (!error_is_transient(cause))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 /* Sets `index` if one begins with the whole column, and the column's type takes any value that a Scale makes up. */
@@ -84,7 +100,7 @@ static bool explain_new_spans(Dive *self, GError **error)
     for (size_t next = 0; next < self->spans->len;) {
         Span *asked[SELECTS_PER_STATEMENT];
         size_t count = 0;
-        g_autoptr(GString) sql = g_string_new("EXPLAIN");
+        g_autoptr(GString) sql = g_string_new(EXPLAIN);
         for (; next < self->spans->len && count < SELECTS_PER_STATEMENT; next++) {
             if (span_at(self, next)->rows >= 0)
                 continue;
@@ -155,10 +171,10 @@ static bool apply_filter(Dive *self, GError **error)
 /* Starts with one span of the whole table, if diving can work and is worth it. */
 static bool prepare(Dive *self, const Key *key, GError **error)
 {
-    g_autoptr(Rows) plan = query_printf(self->connection, error, "EXPLAIN SELECT 1 FROM %s", self->select->from);
-    if (!plan || explained_rows(plan, 0) < MIN_ROWS)
-        return plan != NULL;
-    if (!find_index(self, key->column, error))
+    g_autofree char *all = g_strdup_printf("SELECT 1 FROM %s", self->select->from);
+    double rows = 0;
+    if (!mysql_guess_rows(self->connection, all, &rows, error) ||
+        (rows >= MIN_ROWS && !find_index(self, key->column, error)))
         return false;
     if (!self->index)
         return true;
@@ -167,7 +183,7 @@ static bool prepare(Dive *self, const Key *key, GError **error)
     g_autoptr(Rows) ends = query_printf(self->connection, error, "SELECT %s(MIN(%s)), %s(MAX(%s)) FROM %s", spelling,
                                         self->key, spelling, self->key, self->select->from);
     if (ends && scale_init(&self->scale, type, rows_get(ends, 0, 0), rows_get(ends, 0, 1))) {
-        const Span whole = {self->scale.low, self->scale.high + 1, explained_rows(plan, 0)};
+        const Span whole = {self->scale.low, self->scale.high + 1, rows};
         g_array_append_val(self->spans, whole);
     }
     return ends != NULL;

@@ -18,3 +18,14 @@ bool mysql_match(Connection **connections, size_t count, GPtrArray *moments, GEr
 
 bool mysql_estimate(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
                     GError **error);
+bool mysql_guess_rows(Connection *connection, const char *sql, double *out_rows, GError **error);
+
+/* Whether the binary log sees every write, as it may not on a replica, and the server tells enough about it. */
+bool mysql_log_is_complete(Connection *connection, bool *out_complete, GError **error);
+
+/* The place in the log that the transaction sees, as MariaDB and Percona Server report it; else empty. */
+char *mysql_log_position(Connection *connection, GError **error);
+
+/* For stock MySQL: a text that changes with each commit that is logged, and whether none is in flight. */
+char *mysql_log_commits(Connection *connection, GError **error);
+bool mysql_log_is_quiet(Connection *connection, bool *out_quiet, GError **error);

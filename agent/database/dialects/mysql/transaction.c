@@ -1,5 +1,7 @@
 #include "agent/database/dialects/mysql/parts.h"
 
+#include <string.h>
+
 /* At READ COMMITTED, START TRANSACTION gives no snapshot and does not say so. */
 #define SET_ISOLATION "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 #define START "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
@@ -24,63 +26,46 @@ static char *names_in(const char *sql)
     return g_string_free(list, false);
 }
 
-/* Looks at each table that the statement may name. Behind a view may be any table of those schemas. */
+/* For each table that `sql` may name: whether it lacks transactions, and its definition if it is a view. */
+static Rows *find_named_tables(Connection *connection, const char *sql, GError **error)
+{
+    g_autofree char *names = names_in(sql);
+    return query_printf(connection, error,
+                        "SELECT engine <> 'InnoDB', NULL FROM information_schema.tables WHERE table_schema IN (%s) AND"
+                        " table_name IN (%s) UNION ALL SELECT 0, view_definition FROM information_schema.views"
+                        " WHERE table_schema IN (%s) AND table_name IN (%s)",
+                        names, names, names, names);
+}
+
+/* Looks at each table that the statement may name, and behind its views. */
 static bool check_engines(Connection *connection, const Reading *reading, bool *out_transactional, GError **error)
 {
     const Table *table = reading->table;
-    if (table && !table->is_view && !table->has_transactions) {
-        *out_transactional = false;
-        return true;
+    *out_transactional = !table || table->is_view || table->has_transactions;
+    g_autoptr(GString) sql = g_string_new(reading->sql);
+    bool has_hidden_view = false;
+    for (size_t seen = 0; *out_transactional && seen < sql->len;) {
+        seen = sql->len;
+        g_autoptr(Rows) named = find_named_tables(connection, sql->str, error);
+        if (!named)
+            return false;
+        for (size_t row = 0; row < named->count; row++) {
+            const char *definition = rows_get(named, row, 1);
+            *out_transactional &= rows_number(named, row, 0) == 0;
+            has_hidden_view |= definition && !*definition;
+            if (definition && !strstr(sql->str, definition))
+                g_string_append_printf(sql, "\n%s", definition);
+        }
     }
-    g_autofree char *names = names_in(reading->sql);
-    g_autoptr(Rows) named = query_printf(connection, error,
-                                         "SELECT SUM(engine <> 'InnoDB'), SUM(table_type = 'VIEW') FROM"
-                                         " information_schema.tables WHERE table_schema IN (%s) AND table_name IN (%s)",
-                                         names, names);
-    if (!named)
-        return false;
-    *out_transactional = rows_number(named, 0, 0) == 0;
-    if (!*out_transactional || rows_number(named, 0, 1) == 0)
+    if (!*out_transactional || !has_hidden_view)
         return true;
+    /* Without the right to see a definition, any table of those schemas may be behind it. */
+    g_autofree char *names = names_in(sql->str);
     g_autoptr(Rows) all =
         query_printf(connection, error,
                      "SELECT SUM(engine <> 'InnoDB') FROM information_schema.tables WHERE table_schema IN (%s)", names);
     *out_transactional = all && rows_number(all, 0, 0) == 0;
     return all != NULL;
-}
-
-/* The place in the binary log that the transaction sees, as MariaDB and Percona Server report it; else empty. */
-static char *read_position(Connection *connection, GError **error)
-{
-    g_autoptr(Rows) rows = connection_query(connection, "SHOW SESSION STATUS LIKE 'binlog_snapshot%'", error);
-    if (!rows)
-        return NULL;
-    GString *position = g_string_new(NULL);
-    bool has_file = false;
-    for (size_t row = 0; row < rows->count; row++) {
-        const char *value = rows_get(rows, row, 1) ? rows_get(rows, row, 1) : "";
-        has_file |= *value && g_ascii_strcasecmp(rows_get(rows, row, 0), "binlog_snapshot_file") == 0;
-        g_string_append_printf(position, "%s ", value);
-    }
-    return g_string_free(g_string_truncate(position, has_file ? position->len : 0), false);
-}
-
-/* Equal positions prove nothing if there are writes that the log does not see, as on a replica. */
-static bool check_log(Connection *connection, bool *out_complete, GError **error)
-{
-    g_autofree char *position = read_position(connection, error);
-    if (!position || !*position)
-        return position != NULL;
-    g_autoptr(Rows) feeds = connection_query(connection,
-                                             "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slave_running',"
-                                             " 'Slaves_running', 'wsrep_ready') AND Value NOT IN ('OFF', '0')",
-                                             error);
-    g_autoptr(Rows) logging =
-        feeds ? connection_query(connection, "SELECT @@log_slave_updates + 0, @@version LIKE '%MariaDB%'", error)
-              : NULL;
-    /* Other products may not show in their status that they are replicas. */
-    *out_complete = logging && (rows_number(logging, 0, 0) || (feeds->count == 0 && rows_number(logging, 0, 1)));
-    return logging != NULL;
 }
 
 bool mysql_begin(Connection *connection, const Reading *reading, Isolation *out_isolation,
@@ -89,22 +74,47 @@ bool mysql_begin(Connection *connection, const Reading *reading, Isolation *out_
     bool transactional = false;
     bool logged = false;
     if (!check_engines(connection, reading, &transactional, error) ||
-        (transactional && !check_log(connection, &logged, error)))
+        (transactional && !mysql_log_is_complete(connection, &logged, error)))
         return false;
     *out_isolation = logged ? ISOLATION_MATCHED : transactional ? ISOLATION_PRIVATE : ISOLATION_NONE;
     return mysql_join(connection, reading, NULL, error);
 }
 
-bool mysql_match(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+static bool match_by_position(Connection **connections, size_t count, GPtrArray *moments, GError **error)
 {
-    if (!connection_execute_on_all(connections, count, SET_ISOLATION, error) ||
-        !connection_execute_on_all(connections, count, START, error))
+    if (!connection_execute_on_all(connections, count, START, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        char *position = read_position(connections[i], error);
+        char *position = mysql_log_position(connections[i], error);
         if (!position)
             return false;
         g_ptr_array_add(moments, position);
     }
     return true;
+}
+
+/* A commit is in flight from before the log counts it until after it can be seen. So one that came into sight
+ * between the first START and the last was either in flight after the first count, or has changed the second. */
+static bool match_in_a_lull(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+{
+    bool is_quiet = false;
+    g_autofree char *before = mysql_log_commits(connections[0], error);
+    if (!before || !mysql_log_is_quiet(connections[0], &is_quiet, error))
+        return false;
+    if (!is_quiet)
+        return fail(error, ERROR_LOCKED, "a commit is under way");
+    if (!connection_execute_on_all(connections, count, START, error))
+        return false;
+    g_autofree char *after = mysql_log_commits(connections[0], error);
+    for (size_t i = 0; after && i < count; i++)
+        g_ptr_array_add(moments, g_strdup_printf("%zu", g_str_equal(before, after) ? 0 : i));
+    return after != NULL;
+}
+
+bool mysql_match(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+{
+    if (!connection_execute_on_all(connections, count, SET_ISOLATION, error))
+        return false;
+    g_autofree char *position = mysql_log_position(connections[0], error);
+    return position && (*position ? match_by_position : match_in_a_lull)(connections, count, moments, error);
 }

@@ -22,6 +22,14 @@ static char *spell(const char *value, const Field *field G_GNUC_UNUSED)
                            value, MAX_CUT_LENGTH, value, value);
 }
 
+static bool guess_rows(Connection *connection, const char *sql, double *out_rows, GError **error)
+{
+    g_autoptr(Rows) plan = query_printf(connection, error, "EXPLAIN %s", sql);
+    const char *rows = plan && plan->count > 0 ? g_strrstr(rows_get(plan, 0, 0), " rows=") : NULL;
+    *out_rows = rows ? g_ascii_strtod(rows + sizeof " rows=" - 1, NULL) : 0;
+    return plan != NULL;
+}
+
 const Dialect postgres_dialect = {
     .name = "PostgreSQL",
     .session_settings = session_settings,
@@ -38,5 +46,6 @@ const Dialect postgres_dialect = {
     .join = postgres_join,
     .estimate = postgres_estimate,
     .sample_table = postgres_sample_table,
+    .guess_rows = guess_rows,
     .random_million = "pg_catalog.random() * 1000000",
 };

@@ -91,6 +91,6 @@ bool postgres_sample_table(Connection *connection, const Select *select, unsigne
     const double passed = rows_number(rows, 0, 0);
     const double fraction = wanted * rows_number(rows, 0, 1) / MAX(passed, 1);
     if (passed >= MIN_PROBES_PER_TASK * tasks && fraction <= MAX_SAMPLE_FRACTION)
-        *sample = (TableSample){sampled(select, fraction), fraction, passed * fraction / trial};
+        *sample = (TableSample){sampled(select, fraction), fraction, passed * fraction / trial, NULL};
     return true;
 }
