@@ -90,7 +90,7 @@ KEYS = {
         "TIME": "SEC_TO_TIME((n - 200) * 1000)",
         "VARCHAR(20) CHARSET latin1": "CONCAT(ELT(1 + n % 4, 'a', 'B', 'Å', 'ü'), '''\\\\?', n)",
         "VARCHAR(20) COLLATE utf8mb4_bin": "CONCAT(ELT(1 + n % 4, 'a', 'B', '😀', 'ü'), n)",
-        "BINARY(16)": "UNHEX(MD5(n))",
+        "BINARY(16)": "UNHEX(LEFT(SHA2(n, 256), 32))",
         "BIT(10)": "n",
         "UUID": "CONCAT(LEFT(MD5(n), 8), '-0000-4000-8000-', RIGHT(MD5(n), 12))",
     },
