@@ -39,13 +39,30 @@ static bool add(Search *self, Table *table)
     return table != NULL;
 }
 
+/* An exclusion may name the schema that the entry leaves out. */
+static bool add_named(Search *self, const char *entry, GError **error)
+{
+    g_autoptr(Table) table = table_look_up(self->connection, entry, error);
+    if (!table)
+        return false;
+    const char *schema = table->schema;
+    g_autoptr(Rows) listed = NULL;
+    if (!schema && self->job->exclude_tables_count > 0) {
+        listed = self->connection->dialect->list_tables(self->connection, NULL, error);
+        if (!listed)
+            return false;
+        schema = listed->count > 0 ? rows_get(listed, 0, 0) : NULL;
+    }
+    return is_excluded(self, schema, table->name) || add(self, g_steal_pointer(&table));
+}
+
 static bool add_entry(Search *self, const char *entry, GError **error)
 {
     g_autofree char *schema = NULL;
     g_autofree char *pattern = NULL;
     table_parse_name(entry, &schema, &pattern, NULL);
     if (!strpbrk(pattern, "*?"))
-        return is_excluded(self, schema, pattern) || add(self, table_look_up(self->connection, entry, error));
+        return is_excluded(self, schema, pattern) || add_named(self, entry, error);
 
     const Dialect *dialect = self->connection->dialect;
     g_autoptr(Rows) listed = dialect->list_tables(self->connection, schema, error);
@@ -64,7 +81,7 @@ static bool add_entry(Search *self, const char *entry, GError **error)
     }
     return matched ||
            fail(error, ERROR_NOT_FOUND,
-                "no table matches '%s'\nhint: check the schema and the grants; a view must be named in full", entry);
+                "no table matches '%s'\nhint: check the grants; a schema or a view must be named in full", entry);
 }
 
 GPtrArray *tables_match(const Job *job, Connection *connection, GError **error)

@@ -111,7 +111,11 @@ GPtrArray *table_jobs_list(const Job *job, Pool *pool, Cancel *cancel, GError **
     Connection *connection = pool_take(pool, POOL_WAIT, cancel, error);
     if (!connection)
         return NULL;
-    g_autoptr(GPtrArray) tables = tables_match(job, connection, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) tables = tables_match(job, connection, &cause);
+    /* An interrupted connection fails in words of its own, which would hide the real reason. */
+    if (!tables && cancel_check(cancel, error))
+        g_propagate_error(error, g_steal_pointer(&cause));
     GPtrArray *jobs = NULL;
     if (tables && check_columns(job, tables, error) && check_targets_differ(job, tables, error)) {
         jobs = g_ptr_array_new_with_free_func(table_job_free);

@@ -60,7 +60,7 @@ def test_a_name_that_matches_nothing_stops_the_job_before_any_table(agent, postg
     postgres.execute("CREATE SCHEMA s", "CREATE TABLE s.a (id int)")
     cases = [
         ({"tables": ["a", "x*"]}, "no table matches 'x*'"),
-        ({"tables": ["a", "salary"]}, "table 'salary' does not exist"),
+        ({"tables": ["a", "salary"]}, "table 'salary' does not exist, or this user cannot see it"),
         ({"tables": "*", "exclude-tables": "salary"}, "exclude-tables names 'salary'"),
         ({"tables": "*", "exclude-columns": "secrets"}, "none of the tables has a column 'secrets'"),
         ({"tables": ["a", "s.a"]}, "would both be written to 'a'"),
@@ -248,3 +248,34 @@ def test_a_job_never_deletes_what_another_of_the_run_wrote(agent, sqlite, postgr
     assert [report["status"] for report in reports] == ["ok", "failed", "ok"]
     assert "would delete the rows of job 'job0/users'" in reports[1]["error"]
     assert csv_rows(agent.folder / "w/users") == [("1", "1")]
+
+
+@pytest.mark.parametrize("kind", ["postgres", "mariadb"])
+def test_an_exclusion_with_a_schema_holds_for_a_name_without(agent, request, kind):
+    database = request.getfixturevalue(kind)
+    create(database, "a", "b", "salaries")
+    schema = "public" if kind == "postgres" else database.name
+    job = {"source": database.source, "tables": "a, b, salaries", "warehouse-dir": "w"}
+    agent.run({**job, "exclude-tables": [f"{schema}.sal*", "other.b*"]})
+    assert folders(agent) == ["a", "b"]
+
+
+def test_a_table_that_the_user_may_not_read_says_so(agent, postgres):
+    create(postgres, "a", "b")
+    role = postgres.name
+    postgres.execute(f"CREATE ROLE {role} LOGIN", f"GRANT SELECT ON a TO {role}")
+    try:
+        job = {"source": {**postgres.source, "username": role}, "tables": "*", "warehouse-dir": "w"}
+        readable, denied = agent.run(job, expect=1).reports
+    finally:
+        postgres.execute(f"DROP OWNED BY {role}", f"DROP ROLE {role}")
+    assert readable["rows"] == 3
+    assert "permission denied for table b\nhint: grant" in denied["error"]
+
+
+def test_a_timeout_while_the_tables_are_listed_is_called_one(agent, postgres):
+    create(postgres, "t")
+    job = {"source": postgres.source, "tables": "*", "warehouse-dir": "w", "timeout": "1s"}
+    with postgres.connect() as other, other.transaction():
+        other.execute("LOCK TABLE pg_inherits")
+        assert "timeout of 1 s" in agent.run(job, expect=1).error

@@ -28,6 +28,8 @@ ErrorCode postgres_error_class(const char *sqlstate)
 bool postgres_fail(const PostgresSession *self, const char *sqlstate, const char *message, const char *hint,
                    GError **error)
 {
+    if (!hint && g_str_equal(sqlstate, "42501"))
+        hint = "grant it to the source's user, who needs SELECT on each table and USAGE on its schema";
     return fail(error, postgres_error_class(sqlstate), "%s: %s%s%s", self->label, message, hint ? "\nhint: " : "",
                 hint ? hint : "");
 }

@@ -164,6 +164,8 @@ Table *table_look_up(Connection *connection, const char *text, GError **error)
     if (found >= 0)
         return dialect->find_table(connection, schema ? rows_get(tables, found, 0) : NULL, names->pdata[found], error);
     g_autofree char *hint = hint_at_names(name, names_of(names), "tables");
-    g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "table '%s' does not exist\nhint: %s", text, hint);
+    /* MySQL hides a table from a user with no grant on it. */
+    g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "table '%s' does not exist, or this user cannot see it\nhint: %s",
+                text, hint);
     return NULL;
 }
