@@ -41,9 +41,10 @@ def numbers(database, tmp_path, count, **keys):
 
 
 @pytest.mark.parametrize("place", ["local", "hdfs"])
-def test_every_format_gives_the_records_types_and_values(agent, postgres, request, tmp_path, place):
+def test_every_format_gives_the_records_types_and_values(agent, postgres, hdfs, tmp_path, place):
     sample.create(postgres)
-    target = request.getfixturevalue("hdfs").url if place == "hdfs" else lambda name: str(tmp_path / name)
+    target = hdfs.url if place == "hdfs" else lambda name: f"file://{tmp_path}/{name}"
+    agent.site(filesystem=hdfs.settings)
     agent.run(*({"source": postgres.source, "table": "sample", "format": f, "target-dir": target(f)} for f in FORMATS))
     for name in FORMATS:
         rows = json_rows(agent("cat", "--json", target(name), env={"TZ": "Asia/Tokyo"}))
@@ -195,7 +196,7 @@ def test_a_half_published_target_is_an_error(agent, sqlite, tmp_path):
 
 
 def test_a_target_that_is_replaced_meanwhile_is_an_error(agent, sqlite, tmp_path):
-    job = numbers(sqlite, tmp_path, 200_000, **{"delete-target": True})
+    job = numbers(sqlite, tmp_path, 50_000, **{"delete-target": True})
     agent.run(job)
     reading = agent.start("cat", "out")
     os.read(reading.stdout.fileno(), 1)  # It now waits for room in the pipe.

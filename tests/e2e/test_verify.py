@@ -37,8 +37,12 @@ class Disk:
 
 
 @pytest.fixture(params=["local", "hdfs"])
-def store(request, tmp_path):
-    return Disk(tmp_path) if request.param == "local" else request.getfixturevalue("hdfs")
+def store(request, agent, tmp_path):
+    if request.param == "local":
+        return Disk(tmp_path)
+    hdfs = request.getfixturevalue("hdfs")
+    agent.site(filesystem=hdfs.settings)
+    return hdfs
 
 
 def delete(store, name):
@@ -156,6 +160,8 @@ def test_appends_are_held_against_each_commit(agent, sqlite, tmp_path):
     assert found(*verify(agent, job, expect=1)) == [("changed", first.name)]
     shutil.rmtree(out / ".agent/1")  # As after a hundred more commits.
     assert found(*verify(agent, job, expect=1)) == [("totals", None)]
+    first.write_bytes(content[: content.rindex(b"\n5,") + 1])
+    assert "fewer than" in agent("cat", out, expect=1).stderr
     first.write_bytes(content)
     assert "no commit record lists 1 of its files" in verify(agent, job)[0]["notes"][0]
 

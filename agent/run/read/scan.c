@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define MAGIC_SIZE 4
+#define CHANGED_HINT "\nhint: restore the file, or load the target again"
 
 /* The name decides where the first bytes do not, so that a damaged Parquet file is not taken for text. */
 static FormatId find_format(const Scan *self, const DataFile *file, Source *source, GError **error)
@@ -139,7 +140,8 @@ typedef struct {
 static bool check_count(const char *unit, uint64_t found, uint64_t recorded, GError **error)
 {
     return found == recorded ||
-           fail(error, ERROR_FATAL, "it has %" PRIu64 " %s, but was published with %" PRIu64, found, unit, recorded);
+           fail(error, ERROR_FATAL, "it has %" PRIu64 " %s, but was published with %" PRIu64 CHANGED_HINT, found, unit,
+                recorded);
 }
 
 static bool check_end(FileReader *self, GError **error)
@@ -151,7 +153,7 @@ static bool check_end(FileReader *self, GError **error)
     if (self->out_checksum)
         *self->out_checksum = checksum;
     if (recorded && checksum != recorded->checksum)
-        return fail(error, ERROR_FATAL, "its checksum is not the one that it was published with");
+        return fail(error, ERROR_FATAL, "its checksum is not the one that it was published with" CHANGED_HINT);
     return !recorded || check_count("rows", self->rows, recorded->rows, error);
 }
 
