@@ -57,11 +57,9 @@ static bool has_other_bytes(Storage *storage, const DataFile *file)
            (checksum_finish(checksum, &value, NULL) && value != file->recorded->checksum);
 }
 
-static void check_file(void *data, void *check)
+static void check_file(const FileCheck *self, Outcome *outcome)
 {
     static GMutex merging;
-    const FileCheck *self = check;
-    Outcome *outcome = data;
     g_autoptr(Digest) digest = self->digest ? digest_new(self->digest->column_count, NULL) : NULL;
     if (!decode(self, outcome, digest, &outcome->error)) {
         outcome->is_changed = outcome->file->recorded && error_is(outcome->error, ERROR_FATAL) &&
@@ -70,6 +68,35 @@ static void check_file(void *data, void *check)
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&merging);
         digest_merge(self->digest, digest);
     }
+}
+
+typedef struct {
+    const FileCheck *check;
+    GArray *outcomes;
+    int next; /* Atomic. */
+} Queue;
+
+static void *take_files(void *data)
+{
+    Queue *self = data;
+    for (unsigned i; (i = (unsigned)g_atomic_int_add(&self->next, 1)) < self->outcomes->len;) {
+        Outcome *outcome = &g_array_index(self->outcomes, Outcome, i);
+        if (!outcome->is_extra)
+            check_file(self->check, outcome);
+    }
+    return NULL;
+}
+
+/* A GThreadPool does not join its threads, and one that ends as the program does races OpenSSL's cleanup. */
+static void check_in_parallel(const FileCheck *self, GArray *outcomes)
+{
+    Queue queue = {self, outcomes, 0};
+    const unsigned count = MIN(outcomes->len, self->threads);
+    g_autofree GThread **threads = g_new(GThread *, count);
+    for (unsigned i = 0; i < count; i++)
+        threads[i] = g_thread_new("verify", take_files, &queue);
+    for (unsigned i = 0; i < count; i++)
+        g_thread_join(threads[i]);
 }
 
 static unsigned count_unrecorded(const Listing *listing)
@@ -93,16 +120,12 @@ static GArray *check_each_file(const FileCheck *self)
     GArray *outcomes = g_array_new(false, true, sizeof(Outcome));
     g_array_set_clear_func(outcomes, outcome_clear);
     g_array_set_size(outcomes, listing->files->len);
-    GThreadPool *threads =
-        g_thread_pool_new(check_file, (void *)self, (int)CLAMP(outcomes->len, 1, self->threads), true, NULL);
     for (unsigned i = 0; i < outcomes->len; i++) {
         Outcome *outcome = &g_array_index(outcomes, Outcome, i);
         outcome->file = listing->files->pdata[i];
         outcome->is_extra = records_list_all && !outcome->file->recorded;
-        if (!outcome->is_extra)
-            g_thread_pool_push(threads, outcome, NULL);
     }
-    g_thread_pool_free(threads, false, true);
+    check_in_parallel(self, outcomes);
     return outcomes;
 }
 
