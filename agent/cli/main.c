@@ -1,5 +1,6 @@
 #include "agent/cli/command.h"
 #include "agent/cli/output.h"
+#include "agent/run/memory.h"
 #include "formats/suggest.h"
 
 static const Command *const commands[] = {&run_command, &check_command, &verify_command, &cat_command,
@@ -76,6 +77,7 @@ static ExitStatus dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    memory_set_up();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

@@ -39,6 +39,8 @@ struct ConnectionDriver {
     /* From any thread, and without blocking: makes the current call and later ones fail soon. */
     void (*interrupt)(Connection *self);
     void (*close)(Connection *self);
+    /* The most that a connection, its reader and a batch hold of ordinary rows. */
+    size_t reader_bytes;
 };
 
 /* First member of each driver's own struct. */

@@ -2,6 +2,7 @@
 
 #include "agent/net/backoff.h"
 #include "agent/run/local_engine.h"
+#include "agent/run/memory.h"
 #include "agent/run/split/split.h"
 
 #define READ_TRIES 3
@@ -16,6 +17,7 @@ typedef struct {
     Selection *selection;
     Snapshot *snapshot;
     Schema *schema;
+    MemoryBudget *memory;
     GPtrArray *shares; /* Each task's SELECTs. */
     bool connected;
 } Read;
@@ -23,6 +25,7 @@ typedef struct {
 static void read_clear(Read *self)
 {
     g_clear_pointer(&self->shares, g_ptr_array_unref);
+    g_clear_pointer(&self->memory, memory_budget_free);
     g_clear_pointer(&self->schema, schema_unref);
     g_clear_pointer(&self->snapshot, snapshot_close);
     g_clear_pointer(&self->selection, selection_free);
@@ -51,7 +54,9 @@ static bool plan(Read *self, GError **error)
         return false;
     g_autofree char *select = selection_sql(self->selection);
     self->schema = connection_describe(connection, select, error);
-    if (self->schema && self->consumer->prepare(self->consumer, self->schema, error)) {
+    if (self->schema)
+        self->memory = memory_budget_new(self->job, connection, self->schema, self->cancel, error);
+    if (self->memory && self->consumer->prepare(self->consumer, self->schema, error)) {
         const SplitRequest request = {self->job, self->selection, self->schema, snapshot_kind(self->snapshot)};
         self->shares = split_selection(&request, connection, self->report->notes, error);
     }
@@ -86,7 +91,7 @@ static GPtrArray *run_tasks(const Read *self, GError **error)
     for (unsigned i = 0; i < count; i++)
         tasks[i] = (Task){
             .index = i,
-            .count = count,
+            .writer_memory = memory_for_writer(self->memory, count),
             .selects = self->shares->pdata[i],
             .key_columns = selection_primary_key(self->selection),
             .schema = self->schema,
@@ -95,6 +100,7 @@ static GPtrArray *run_tasks(const Read *self, GError **error)
     g_autoptr(GPtrArray) products = g_ptr_array_new_with_free_func(self->consumer->free_product);
     if (!local_engine_run(tasks, count, self->snapshot, self->consumer, self->cancel, products, self->report, error)) {
         g_hash_table_remove_all(self->report->nulled);
+        memory_explain_failure(self->memory, error);
         if (self->job->table)
             g_prefix_error(error, "table '%s': ", self->job->table);
         return NULL;

@@ -4,7 +4,6 @@
 #include "agent/run/destination.h"
 #include "agent/run/extract.h"
 #include "agent/run/file_series.h"
-#include "agent/run/memory.h"
 
 /* Turns a read into staged files. */
 typedef struct {
@@ -31,7 +30,7 @@ static Writer *open_files(Consumer *consumer, const Task *task, Cancel *cancel, 
     const WriterOptions options = {
         .layout = self->record->layout,
         .table_name = self->table_name,
-        .memory = memory_for_writer(self->destination->job, task->count),
+        .memory = task->writer_memory,
     };
     return file_series_new(task, &options, self->destination->publisher, cancel, files);
 }

@@ -1,5 +1,22 @@
 #pragma once
+#include "agent/database/connection.h"
 #include "agent/job/job.h"
+#include "agent/net/cancel.h"
 
-/* The share of the job's `memory-limit` that each of `tasks` writers may hold back. */
-size_t memory_for_writer(const Job *job, unsigned tasks);
+/* Call it once, before any thread starts. */
+void memory_set_up(void);
+
+/* One read's part of the process's memory: its job's `memory-limit`. Large rows come on top (large_rows.h). */
+typedef struct MemoryBudget MemoryBudget;
+
+/* Refuses a limit that is too low for the job's mappers. Where the driver holds whole results, whose size nothing
+ * else bounds, fires `cancel` as the process nears its limit. */
+MemoryBudget *memory_budget_new(const Job *job, const Connection *connection, const Schema *schema, Cancel *cancel,
+                                GError **error);
+void memory_budget_free(MemoryBudget *self);
+
+/* What each of `tasks` writers may hold back. */
+size_t memory_for_writer(const MemoryBudget *self, unsigned tasks);
+
+/* If the budget is why a read failed, replaces `*error` with one that says so. */
+void memory_explain_failure(const MemoryBudget *self, GError **error);

@@ -5,7 +5,7 @@
 /* One mapper's work, and the unit of retry: ranges in, files out. Plain data, all of it borrowed. */
 typedef struct {
     unsigned index;
-    unsigned count;                 /* Of tasks in all. */
+    size_t writer_memory;           /* Bytes that its writer may hold back. */
     const char *const *selects;     /* One per range, ending with NULL. */
     const char *const *key_columns; /* Name a row in messages; ends with NULL. */
     Schema *schema;

@@ -130,4 +130,5 @@ const ConnectionDriver mysql_driver = {
     .read = my_read,
     .interrupt = my_interrupt,
     .close = my_close,
+    .reader_bytes = 5 * BATCH_BYTES,
 };

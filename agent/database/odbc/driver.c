@@ -102,4 +102,5 @@ const ConnectionDriver odbc_driver = {
     .read = driver_read,
     .interrupt = driver_interrupt,
     .close = driver_close,
+    .reader_bytes = 15 * BATCH_BYTES,
 };

@@ -127,4 +127,5 @@ const ConnectionDriver postgres_driver = {
     .read = postgres_read,
     .interrupt = postgres_interrupt,
     .close = postgres_close,
+    .reader_bytes = 5 * BATCH_BYTES,
 };
