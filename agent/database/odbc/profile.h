@@ -51,8 +51,9 @@ typedef struct {
     /* Turns on streaming, and turns off whatever changes values. */
     void (*configure)(Attributes *attributes);
     bool (*holds_whole_result)(const OdbcSession *session, const Attributes *attributes);
-    /* Gives back the buffer that rows arrived in, once the driver has no more use for it. */
-    void (*discard_input)(void);
+    /* Chances to give memory back: once a driver that holds a whole result has it, and once any read has ended. */
+    void (*result_is_held)(void);
+    void (*end_read)(void);
     /* Improves on `code`, the class that the standard's SQLSTATEs give. */
     ErrorCode (*classify)(const OdbcDiagnostic *diagnostic, ErrorCode code);
     /* Rewrites any statement that the driver's own scanner would misread. */

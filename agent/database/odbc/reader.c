@@ -96,9 +96,11 @@ static inline void store(OdbcReader *self, Batch *batch, size_t column, const ch
         data = self->utf8.data;
         size = self->utf8.size;
     }
-    self->batch_bytes += size;
+    const Buffer *stored = &batch->columns[column].bytes;
+    const size_t stored_before = stored->size;
     if (G_UNLIKELY(!binding->parse(&batch->columns[column], batch->row_count, data, size)))
         reject(batch, column, binding, data, size);
+    self->batch_bytes += MAX(size, stored->size - stored_before); /* `data` may only stand for the value. */
 }
 
 /* Reads by SQLGetData. Bytes that need no conversion go straight into the batch, since they may be many. */
@@ -125,8 +127,6 @@ static bool get_value(OdbcReader *self, Batch *batch, size_t index, size_t expec
     } else {
         store(self, batch, index, target->data, target->size);
     }
-    if (self->batch_bytes > LARGE_BYTES)
-        large_row_arrives(self->batch_bytes);
     if (self->whole.capacity > LARGE_BYTES) {
         buffer_release(&self->whole);
         buffer_release(&self->utf8);
@@ -173,6 +173,8 @@ static bool take_row(OdbcReader *self, Batch *batch, GError **error)
         } else if (!recover_cut_value(self, batch, i, error)) {
             return false;
         }
+        if (G_UNLIKELY(self->batch_bytes > LARGE_BYTES))
+            large_row_arrives(self->batch_bytes);
     }
     batch->row_count++;
     return !has_pieces || odbc_filler_end_row(self->filler, error);
@@ -203,16 +205,11 @@ static bool odbc_reader_read(Reader *reader, Batch *batch, GError **error)
     return true;
 }
 
-static void discard_input(const OdbcReader *self)
-{
-    if (self->profile->discard_input)
-        self->profile->discard_input();
-}
-
 static void odbc_reader_free(OdbcReader *self)
 {
     g_clear_pointer(&self->statement, odbc_statement_free);
-    discard_input(self);
+    if (self->profile->end_read)
+        self->profile->end_read();
     g_clear_pointer(&self->filler, odbc_filler_free);
     for (size_t i = 0; i < self->slot_count; i++) {
         g_free(self->slots[i].values);
@@ -301,8 +298,8 @@ Reader *odbc_reader_open(OdbcSession *session, const char *select, Schema *schem
     g_autoptr(GArray) columns = self->statement ? odbc_describe_columns(self->statement, error) : NULL;
     if (!columns)
         return NULL;
-    if (session->base.holds_whole_result)
-        discard_input(self);
+    if (session->base.holds_whole_result && self->profile->result_is_held)
+        self->profile->result_is_held();
     const bool has_filler = exact && columns->len == schema->count + ODBC_FILLER_COLUMNS;
     if (columns->len != schema->count && !has_filler) {
         g_set_error(error, AGENT_ERROR, ERROR_FATAL, "%s: the columns changed during the run\nhint: run the job again",

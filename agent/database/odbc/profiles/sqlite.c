@@ -58,7 +58,7 @@ Attributes *odbc_sqlite_attributes(const char *path, GError **error)
 
 static void configure(Attributes *attributes)
 {
-    sqlite_watch_allocations();
+    sqlite_memory_install();
     attributes_set_default(attributes, "StepAPI", "1");
     attributes_set_default(attributes, "Timeout", "5000");
     attributes_set_default(attributes, "NoCreat", "1");
@@ -186,6 +186,7 @@ const OdbcProfile odbc_sqlite_profile = {
     .get_data = GET_DATA_BOUND,
     .configure = configure,
     .holds_whole_result = holds_whole_result,
+    .end_read = sqlite_clear_aside,
     .classify = classify,
     .protect_sql = protect_sql,
     .refine_types = refine_types,

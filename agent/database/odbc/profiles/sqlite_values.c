@@ -1,11 +1,13 @@
 /* What arrives for a value. Everything that is not its own text starts as a blob does:
  *
  *   X'HEX'                    a blob, as the driver spells it
+ *   X'large SLOT              a long value that was set aside
  *   X'real MANTISSA EXPONENT  a REAL: MANTISSA * 2^(EXPONENT - 60)
  *   X'text A HEX              text in the database's encoding, which A, the letter 'a' in hex, tells */
 #include "agent/database/odbc/profiles/sqlite_values.h"
 
 #include "agent/database/odbc/columns.h"
+#include "agent/database/odbc/profiles/sqlite_memory.h"
 #include "formats/value/print.h"
 
 #include <math.h>
@@ -51,7 +53,15 @@ char *sqlite_exact_select(const char *select, const Schema *schema)
     for (size_t i = 0; i < schema->count; i++) {
         g_autofree char *name = g_strdup_printf("c%zu", i);
         g_string_append_printf(names, ",%s", name);
-        append_exact_value(g_string_append_c(values, ','), name, &schema->fields[i]);
+        const TypeId type = schema->fields[i].type.id;
+        const bool sets_aside = (type == TYPE_STRING || type == TYPE_BINARY) && sqlite_can_set_aside();
+        g_string_append_c(values, ',');
+        if (sets_aside) /* Only a database in UTF-8 has the bytes that are wanted. */
+            g_string_append_printf(
+                values, "CASE WHEN hex('a') = '61' AND " SQLITE_SET_ASIDE "(%s, %zu) THEN 'X''large %zu' ELSE ", name,
+                i, i);
+        append_exact_value(values, name, &schema->fields[i]);
+        g_string_append(values, sets_aside ? " END" : "");
     }
     return g_strdup_printf("WITH agent_rows (%s) AS (%s\n) SELECT %s FROM agent_rows", names->str + 1, select,
                            values->str + 1);
@@ -83,8 +93,16 @@ static bool take_text(Column *column, size_t row, const char *letter, const char
     return utf8 && value_parser(column->type)(column, row, utf8, size);
 }
 
+static bool take_large(Column *column, size_t row, const char *slot)
+{
+    g_autoptr(GBytes) value = sqlite_take_aside(g_ascii_strtoull(slot, NULL, 10));
+    return value && value_parser(column->type)(column, row, g_bytes_get_data(value, NULL), g_bytes_get_size(value));
+}
+
 static bool take_encoded(Column *column, size_t row, const char *text, const char *end)
 {
+    if (*text == 'l')
+        return take_large(column, row, text + strlen("large "));
     if (*text == 'r')
         return odbc_set_double(column, row, decode_real(text + strlen("real ")));
     if (*text == 't')
