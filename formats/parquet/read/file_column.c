@@ -5,11 +5,9 @@
 /* What a logical type says, or the older converted type in the same terms. */
 typedef struct {
     Logical kind;
-    int64_t bits;
-    bool is_signed;
-    int64_t precision, scale;
     int unit;
-    bool is_instant;
+    int64_t bits, precision, scale;
+    bool is_signed, is_instant;
 } Annotation;
 
 static const struct {
