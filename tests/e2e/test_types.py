@@ -1,6 +1,5 @@
 """Every type of every database at its limits, by each driver, in each format, and through Hive."""
 
-
 import re
 
 from support import limits

@@ -1,7 +1,7 @@
 /* Streams a SELECT as a prepared statement, whose rows are binary: text would round a FLOAT to six digits. The rows are
  * taken as packets, since binding would cost a call and a copy for each value. */
-#include "agent/database/large_rows.h"
 #include "agent/database/dialects/mysql/wrap.h"
+#include "agent/database/large_rows.h"
 #include "agent/database/mysql/decode.h"
 #include "agent/database/mysql/packets.h"
 #include "agent/database/mysql/session.h"

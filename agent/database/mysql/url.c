@@ -50,7 +50,7 @@ static const UrlParameter known[] = {
     {.name = "yearIsDateType", .values = "false", .hint = "remove it: YEAR is read as a number"},
     {.name = "zeroDateTimeBehavior",
      .values = "exception",
-     .hint = "remove it, and turn zero dates into NULL in a query, as with NULLIF(d, 0)"},
+     .hint = "remove it, and give the job 'unrepresentable: set-null'"},
 
     /* These tune the JDBC drivers' own workings. */
     {.name = "allowMultiQueries"},
