@@ -115,7 +115,7 @@ static bool sample_by_guess(Connection *connection, const Select *select, const 
     double keys = 0;
     for (size_t row = 0; rows && row < rows->count; row++)
         keys += rows_number(rows, row, 0);
-    if (keys < limit && keys >= wanted / GUESS_TOLERANCE)
+    if (rows && keys < limit && keys >= wanted / GUESS_TOLERANCE)
         add_keys(dialect, key, rows, wanted / guess, histogram);
     return rows != NULL;
 }
