@@ -30,6 +30,7 @@ typedef enum { UNREPRESENTABLE_UNSET, UNREPRESENTABLE_FAIL, UNREPRESENTABLE_SET_
 
 typedef struct TextSettings TextSettings;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): members are in the order of their keys. */
 typedef struct {
     char *name;
     SourceSettings *source;
