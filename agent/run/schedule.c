@@ -4,6 +4,8 @@
 #include "agent/net/timeout.h"
 #include "agent/run/table_jobs.h"
 
+#include <openssl/crypto.h>
+
 typedef struct {
     const Job *job;
     Report *report;
@@ -117,6 +119,8 @@ static void run_step(void *data, void *runner)
         self->schedule->action(step->job, &self->context, timeout_cancel(timeout), report, &report->error);
     timeout_free(timeout);
     report->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    /* A pool's thread is never joined, and may end too late for OpenSSL to free what it holds for it. */
+    OPENSSL_thread_stop();
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     for (unsigned i = 0; i < step->followers->len; i++) {
