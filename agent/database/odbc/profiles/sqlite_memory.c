@@ -47,8 +47,9 @@ static void *allocate(int size)
 
 static void *reallocate(void *block, int size)
 {
+    /* What grows may be the driver's list of a whole result, so its size is not taken for a row's. */
     if ((size_t)size > LARGE_BYTES)
-        large_row_arrives((size_t)size);
+        large_row_arrives(0);
     return usual.reallocate(block, size);
 }
 
