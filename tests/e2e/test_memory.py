@@ -36,6 +36,7 @@ def least_limit(agent, source, **keys):
 )
 def test_a_value_of_200_mb(agent, request, hdfs, kind, content, compressible, file_format):
     database = request.getfixturevalue(kind)
+    agent.site(filesystem=hdfs.settings)
     expected = create_values(database, "t", content, [make_value(content, 200 * MB, 0, compressible)], agent.folder)
     assert measure(agent, database.source, format=file_format, target_dir=hdfs.url("out")) < 128 + 4 * 200
     assert value_digests(hdfs.download("out", agent.folder / "copy"), file_format, content) == expected
