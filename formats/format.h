@@ -40,7 +40,7 @@ typedef struct {
     TextStyle text;
     Codec text_codec;
     /* The columns that the file was written from, or NULL if they are not known. Text is parsed as these, and without
-     * them is strings. The other formats describe themselves, and ignore it. */
+     * them is strings. Avro takes from it only what its timestamps do not say: digits and zone. */
     Schema *schema;
 } ReaderOptions;
 

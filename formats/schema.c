@@ -10,14 +10,18 @@ Schema *schema_ref(Schema *self)
     return g_atomic_rc_box_acquire(self);
 }
 
+static void field_clear(Field *self)
+{
+    g_free(self->name);
+    g_free(self->source_name);
+    g_free(self->source_type_name);
+}
+
 static void schema_clear(void *data)
 {
     Schema *self = data;
-    for (size_t i = 0; i < self->count; i++) {
-        g_free(self->fields[i].name);
-        g_free(self->fields[i].source_name);
-        g_free(self->fields[i].source_type_name);
-    }
+    for (size_t i = 0; i < self->count; i++)
+        field_clear(&self->fields[i]);
     g_free(self->fields);
 }
 
@@ -38,6 +42,22 @@ Field *schema_add(Schema *self, const char *name, Type type, const char *source_
         .source_type = type,
     };
     return field;
+}
+
+void schema_replace(Schema *self, size_t index, const Field *field)
+{
+    Field *copy = &self->fields[index];
+    field_clear(copy);
+    *copy = *field;
+    copy->name = g_strdup(field->name);
+    copy->source_name = g_strdup(field->source_name);
+    copy->source_type_name = g_strdup(field->source_type_name);
+}
+
+void schema_add_copy(Schema *self, const Field *field)
+{
+    schema_add(self, NULL, field->type, NULL);
+    schema_replace(self, self->count - 1, field);
 }
 
 int schema_find(const Schema *self, const char *source_name)

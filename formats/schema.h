@@ -26,5 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_unref)
 /* The result is valid until the next field is added. */
 Field *schema_add(Schema *self, const char *name, Type type, const char *source_type_name);
 
+/* Each takes a copy of a field of another schema. */
+void schema_replace(Schema *self, size_t index, const Field *field);
+void schema_add_copy(Schema *self, const Field *field);
+
 /* Finds a field by its source name: exactly, else ignoring case if only one fits. Returns -1 if none. */
 int schema_find(const Schema *self, const char *source_name);

@@ -32,6 +32,8 @@ static const struct {
     {FLAG_USER, "user", NULL, "Write units for your own service manager, not the system's"},
     {FLAG_RUN_AS, "run-as", "USER", "Who runs the system's services (default: you, also under sudo)"},
     {FLAG_OUTPUT, "output", "DIR", "The folder to write to (default: systemd's own)"},
+    {FLAG_RELOAD, "reload", NULL, "Replace an incremental job's data and state with a full load"},
+    {FLAG_ACCEPT_GAPS, "accept-gaps", NULL, "Let an incremental job go on although it may have missed rows"},
     {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
     {FLAG_HELP, "help", NULL, "Show this help"},
 };

@@ -21,6 +21,8 @@ typedef enum {
     FLAG_USER = 1 << 16,
     FLAG_RUN_AS = 1 << 17,
     FLAG_OUTPUT = 1 << 18,
+    FLAG_RELOAD = 1 << 19,
+    FLAG_ACCEPT_GAPS = 1 << 20,
 } Flag;
 
 /* What every command that loads job files takes. */

@@ -28,6 +28,7 @@ static void print_json(const Report *report)
                   round(report->seconds * 1000) / 1000, "published", report->published);
     set_name(object, "target", report->target);
     set_name(object, "hive-table", report->hive_table);
+    set_name(object, "watermark", report->watermark);
     set_name(object, "snapshot", report->snapshot);
     if (report->error)
         json_object_set_new(object, "error", output_json_string(report->error->message));

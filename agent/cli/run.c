@@ -4,13 +4,14 @@
 
 static ExitStatus run(const Arguments *arguments)
 {
-    return run_jobs(arguments, import_job, NULL, print_report);
+    const IncrementOptions options = {arguments->given & FLAG_RELOAD, arguments->given & FLAG_ACCEPT_GAPS};
+    return run_jobs(arguments, import_job, &options, print_report);
 }
 
 const Command run_command = {
     .name = "run",
     .operands = "FILE...",
     .summary = "Check every job file, then run the jobs",
-    .flags = FLAGS_OF_RUNNING,
+    .flags = FLAG_RELOAD | FLAG_ACCEPT_GAPS | FLAGS_OF_RUNNING,
     .run = run,
 };

@@ -57,6 +57,15 @@ struct Dialect {
      * May fail with ERROR_LOCKED, when another try can follow. */
     bool (*match)(Connection **connections, size_t count, GPtrArray *moments, GError **error);
 
+    /* Increments. All optional. */
+    const char *now;           /* The server's time, to compare a date or timestamp with. */
+    const char *epoch_seconds; /* The same, as a number. */
+    /* A name for each other transaction that could still write. "" stands for those that have none. */
+    Rows *(*list_open_transactions)(Connection *connection, GError **error);
+    const char *read_uncommitted; /* Lets the session see what others have not committed, until `begin`. */
+    /* A SELECT that gives a row if an index begins with the column. */
+    char *(*find_index)(const Table *table, const char *column);
+
     /* Planning. All optional. */
     /* Fills `histogram` at a cost that does not grow with the table, or leaves it empty. */
     bool (*estimate)(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,

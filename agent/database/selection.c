@@ -204,6 +204,7 @@ Selection *selection_resolve(const Job *job, Connection *connection, GError **er
 void selection_free(Selection *self)
 {
     g_clear_pointer(&self->table, table_free);
+    g_clear_pointer(&self->outputs, g_ptr_array_unref);
     g_free(self->verbatim);
     select_clear(&self->select);
     select_clear(&self->outer);

@@ -36,3 +36,16 @@ const Key *selection_key(const Selection *self, bool one_moment, const char **ou
 
 /* The job's boundary-query, ready to run; or NULL. */
 const char *selection_boundary_query(const Selection *self);
+
+/* What follows serves increments. */
+
+/* The columns of the table or query, whatever the job leaves out. Ends with NULL. */
+const char *const *selection_all_columns(const Selection *self);
+
+/* The job's rows, as a Select with no list in which all those columns can be named. Its `table` is the one table
+ * that the rows come from, if that is known. */
+Select selection_scope(const Selection *self);
+
+/* Keeps only the rows that meet `condition`, which may be NULL, and adds `column` as the last. Both are over the scope.
+ */
+void selection_narrow(Selection *self, const char *condition, const char *column);

@@ -28,6 +28,18 @@ typedef struct {
 typedef enum { TYPES_UNSET, TYPES_EXACT, TYPES_COMPATIBLE, TYPES_SQOOP } TypeRules;
 typedef enum { UNREPRESENTABLE_UNSET, UNREPRESENTABLE_FAIL, UNREPRESENTABLE_SET_NULL } Unrepresentable;
 
+typedef enum { INCREMENTAL_UNSET, INCREMENTAL_APPEND, INCREMENTAL_LASTMODIFIED } IncrementalMode;
+
+typedef struct {
+    IncrementalMode mode;
+    char *check_column;
+    char *last_value;
+    char **key;
+    unsigned key_count;
+    uint64_t *lookback_seconds;
+    unsigned window_rows;
+} IncrementalSettings;
+
 typedef struct TextSettings TextSettings;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): members are in the order of their keys. */
@@ -60,6 +72,7 @@ typedef struct {
     TypeRules types;
     Unrepresentable unrepresentable;
     char *hive_table;
+    IncrementalSettings *incremental;
     unsigned min_rows;
     uint64_t timeout_seconds;
     uint64_t memory_limit; /* In bytes. */

@@ -10,6 +10,7 @@
 #define TYPE_DATABASE_URL .kind = SCALAR_DATABASE_URL
 #define TYPE_NUMBER(low, high) .kind = SCALAR_NUMBER, .minimum = (low), .maximum = (high)
 #define TYPE_DURATION .kind = SCALAR_DURATION
+#define TYPE_OPTIONAL_DURATION .kind = SCALAR_DURATION
 #define TYPE_SIZE .kind = SCALAR_SIZE
 #define TYPE_CALENDAR .kind = SCALAR_CALENDAR
 #define TYPE_TIME_ZONE .kind = SCALAR_TIME_ZONE

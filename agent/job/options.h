@@ -61,7 +61,8 @@ struct Section {
     const Rule *rules;     /* Ends with one that has no keys. */
 };
 
-extern const Section source_section, text_section, job_section, filesystem_section, hive_section, site_section;
+extern const Section source_section, text_section, incremental_section, job_section, filesystem_section, hive_section,
+    site_section;
 
 /* Letter case is free, and "_" or a space may stand for "-". NULL if the section has no such key. */
 const Option *section_find(const Section *self, const char *key);

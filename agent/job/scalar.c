@@ -123,7 +123,7 @@ typedef struct {
     guint64 factor;
 } Unit;
 
-/* A whole number above zero, then one of `units`, which end with an empty one. */
+/* A whole number, then one of `units`, which end with an empty one. */
 static bool parse_quantity(const char *text, const Unit *units, guint64 *out_number)
 {
     const size_t digit_count = strspn(text, G_CSET_DIGITS);
@@ -131,7 +131,7 @@ static bool parse_quantity(const char *text, const Unit *units, guint64 *out_num
     const char *unit = text + digit_count + strspn(text + digit_count, " ");
     while (units->name && g_ascii_strcasecmp(unit, units->name) != 0)
         units++;
-    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 1, 1000000, out_number, NULL))
+    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 0, 1000000, out_number, NULL))
         return false;
     *out_number *= units->factor;
     return true;

@@ -1,46 +1,18 @@
 #include "agent/run/destination.h"
 
-#include "agent/database/selection.h"
 #include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
 #include "agent/run/layout.h"
-#include "agent/run/password.h"
-
-static HiveTarget *open_hive(const Job *job, const Site *site, Cancel *cancel, GError **error)
-{
-    g_autofree char *password = NULL;
-    if (!password_read(&site->hive->login, site, cancel, &password, error))
-        return NULL;
-    return hive_target_open(job, site, password, cancel, error);
-}
-
-static char *table_folder(const Job *job, GError **error)
-{
-    g_autofree char *table = selection_table_name(job);
-    if (strchr(table, '/') || table[0] == '.') {
-        fail(error, ERROR_FATAL, "'%s' cannot name a folder in 'warehouse-dir'\nhint: give the job a 'target-dir'",
-             table);
-        return NULL;
-    }
-    return g_build_path("/", job->warehouse_dir, table, NULL);
-}
-
-static Location *find_folder(const Job *job, const Site *site, HiveTarget *hive, GError **error)
-{
-    g_autofree char *folder = job->target_dir      ? g_strdup(job->target_dir)
-                              : job->warehouse_dir ? table_folder(job, error)
-                                                   : hive_target_folder(hive, error);
-    return folder ? location_open(folder, site, error) : NULL;
-}
+#include "agent/run/target_folder.h"
 
 Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
 {
     g_autoptr(Destination) self = g_new0(Destination, 1);
     self->job = job;
     self->report = report;
-    if (job->hive_table && !(self->hive = open_hive(job, site, cancel, error)))
+    if (job->hive_table && !(self->hive = target_open_hive(job, site, cancel, error)))
         return NULL;
-    self->location = find_folder(job, site, self->hive, error);
+    self->location = target_find_folder(job, site, self->hive, error);
     if (!self->location)
         return NULL;
     report->target = g_strdup(self->location->url);
@@ -68,6 +40,7 @@ static void report_commit(Report *report, const Record *record)
 {
     report->published = true;
     report->rows = record->rows;
+    report->watermark = g_strdup(record->watermark);
     report->files = record->files->len;
     for (unsigned i = 0; i < record->files->len; i++)
         report->bytes += ((const StagedFile *)record->files->pdata[i])->length;
@@ -94,7 +67,7 @@ bool destination_resume(Destination *self, GError **error)
 
 bool destination_begin(Destination *self, GError **error)
 {
-    if (self->job->append && own_run_is_unsettled(self))
+    if (self->job->append && !self->job->incremental && own_run_is_unsettled(self))
         report_note(self->report,
                     "an earlier run stopped after it had appended %" G_GUINT64_FORMAT
                     " rows; they stay, and this run appends its own",

@@ -40,11 +40,29 @@ static bool open_snapshot(Read *self, GError **error)
         return false;
     self->connected = true;
     self->selection = selection_resolve(self->job, first, error);
-    if (self->selection)
+    Consumer *consumer = self->consumer;
+    if (self->selection && (!consumer->survey || consumer->survey(consumer, self->selection, first, error)))
         self->snapshot = snapshot_open(first, self->pool, self->selection, self->job->mappers, self->cancel, error);
     else
         pool_give(self->pool, first, false);
     return self->snapshot != NULL;
+}
+
+static GPtrArray *divide(Read *self, Connection *connection, GError **error)
+{
+    Consumer *consumer = self->consumer;
+    Job job = *self->job;
+    if (consumer->narrow && !consumer->narrow(consumer, self->selection, connection, &job.mappers, error))
+        return NULL;
+    g_autofree char *select = selection_sql(self->selection);
+    self->schema = connection_describe(connection, select, error);
+    if (self->schema)
+        self->memory = memory_budget_new(self->job, connection, self->schema, self->cancel, error);
+    if (!self->memory || !consumer->prepare(consumer, self->schema, error))
+        return NULL;
+    memory_set_aside(self->memory, consumer->held_bytes);
+    const SplitRequest request = {&job, self->selection, self->schema, snapshot_kind(self->snapshot)};
+    return split_selection(&request, connection, self->report->notes, error);
 }
 
 static bool plan(Read *self, GError **error)
@@ -52,14 +70,7 @@ static bool plan(Read *self, GError **error)
     Connection *connection = snapshot_borrow(self->snapshot, error);
     if (!connection)
         return false;
-    g_autofree char *select = selection_sql(self->selection);
-    self->schema = connection_describe(connection, select, error);
-    if (self->schema)
-        self->memory = memory_budget_new(self->job, connection, self->schema, self->cancel, error);
-    if (self->memory && self->consumer->prepare(self->consumer, self->schema, error)) {
-        const SplitRequest request = {self->job, self->selection, self->schema, snapshot_kind(self->snapshot)};
-        self->shares = split_selection(&request, connection, self->report->notes, error);
-    }
+    self->shares = divide(self, connection, error);
     snapshot_return(self->snapshot, connection, self->shares != NULL);
     return self->shares != NULL;
 }

@@ -4,7 +4,8 @@
 
 typedef struct {
     Writer base;
-    const Task *task;
+    unsigned task_index;
+    Schema *schema;
     WriterOptions options;
     Publisher *publisher;
     Cancel *cancel;
@@ -15,12 +16,11 @@ typedef struct {
 
 static bool open_file(FileSeries *self, GError **error)
 {
-    const Task *task = self->task;
     self->file = g_new0(StagedFile, 1);
     g_ptr_array_add(self->files, self->file);
-    Sink *sink = publisher_stage(self->publisher, task->index, self->file, self->cancel, error);
+    Sink *sink = publisher_stage(self->publisher, self->task_index, self->file, self->cancel, error);
     if (sink)
-        self->writer = format_get(self->options.layout.format)->open_writer(sink, task->schema, &self->options, error);
+        self->writer = format_get(self->options.layout.format)->open_writer(sink, self->schema, &self->options, error);
     return self->writer != NULL;
 }
 
@@ -60,7 +60,8 @@ Writer *file_series_new(const Task *task, const WriterOptions *options, Publishe
     static const WriterDriver driver = {.write = series_write, .commit = series_commit, .destroy = series_destroy};
     FileSeries *self = g_new(FileSeries, 1);
     *self = (FileSeries){.base.driver = &driver,
-                         .task = task,
+                         .task_index = task->index,
+                         .schema = task->schema,
                          .options = *options,
                          .publisher = publisher,
                          .cancel = cancel,

@@ -35,30 +35,53 @@ static Writer *open_files(Consumer *consumer, const Task *task, Cancel *cancel, 
     return file_series_new(task, &options, self->destination->publisher, cancel, files);
 }
 
-static Record *stage(Destination *destination, Pool *pool, Cancel *cancel, GError **error)
+static void stager_clear(Stager *self)
 {
-    g_autofree char *table_name = selection_table_name(destination->job);
-    Stager stager = {{prepare_record, open_files, (GDestroyNotify)staged_file_free}, destination, table_name, NULL};
-    GPtrArray *files = extract(destination->job, pool, &stager.base, cancel, destination->report, error);
-    g_autoptr(Record) record = stager.record;
+    g_free(self->table_name);
+    g_clear_pointer(&self->record, record_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stager, stager_clear)
+
+static Record *stage(Destination *destination, Pool *pool, IncrementOptions options, Cancel *cancel, GError **error)
+{
+    const Job *job = destination->job;
+    g_auto(Stager) stager = {
+        .base = {.prepare = prepare_record, .open = open_files, .free_product = (GDestroyNotify)staged_file_free},
+        .destination = destination,
+        .table_name = selection_table_name(job),
+    };
+    g_autoptr(Increment) increment = NULL;
+    if (job->incremental && !(increment = increment_new(destination, options, &stager.base, error)))
+        return NULL;
+    Consumer *consumer = increment ? increment_consumer(increment) : &stager.base;
+    GPtrArray *files = extract(job, pool, consumer, cancel, destination->report, error);
     if (!files)
         return NULL;
-    g_ptr_array_extend_and_steal(record->files, files);
-    return g_steal_pointer(&record);
+    g_ptr_array_extend_and_steal(stager.record->files, files);
+    if (increment && !increment_conclude(increment, stager.record, cancel, error))
+        return NULL;
+    return g_steal_pointer(&stager.record);
 }
 
-bool import_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
+bool import_job(const Job *given, const RunContext *context, Cancel *cancel, Report *report, GError **error)
 {
+    const IncrementOptions options = *(const IncrementOptions *)context->options;
+    Job job = *given;
+    if (job.incremental) {
+        job.delete_target = options.reload;
+        job.append = !options.reload;
+    }
+
     /* The target comes first, so that an earlier commit is finished even while the database is down. */
-    g_autoptr(Destination) destination = destination_open(job, context->site, cancel, report, error);
+    g_autoptr(Destination) destination = destination_open(&job, context->site, cancel, report, error);
     if (!destination)
         return false;
     if (destination_awaits_resume(destination))
         return destination_resume(destination, error);
 
-    Pool *pool = sources_get(context->sources, job->source, cancel, error);
+    Pool *pool = sources_get(context->sources, job.source, cancel, error);
     if (!pool || !destination_begin(destination, error))
         return false;
-    g_autoptr(Record) record = stage(destination, pool, cancel, error);
+    g_autoptr(Record) record = stage(destination, pool, options, cancel, error);
     return record && cancel_check(cancel, error) && destination_publish(destination, record, error);
 }

@@ -115,6 +115,12 @@ void memory_budget_free(MemoryBudget *self)
     g_free(self);
 }
 
+void memory_set_aside(MemoryBudget *self, size_t bytes)
+{
+    const size_t least = self->job->mappers * (self->reader_bytes + LEAST_WRITER_BYTES);
+    self->for_tasks = MAX(self->for_tasks, least + bytes) - bytes;
+}
+
 size_t memory_for_writer(const MemoryBudget *self, unsigned tasks)
 {
     return MIN(self->for_tasks / tasks - self->reader_bytes, MOST_WRITER_BYTES);

@@ -15,6 +15,9 @@ MemoryBudget *memory_budget_new(const Job *job, const Connection *connection, co
                                 GError **error);
 void memory_budget_free(MemoryBudget *self);
 
+/* Takes `bytes` from the writers' share, as far as they can do without. */
+void memory_set_aside(MemoryBudget *self, size_t bytes);
+
 /* What each of `tasks` writers may hold back. */
 size_t memory_for_writer(const MemoryBudget *self, unsigned tasks);
 

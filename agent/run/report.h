@@ -8,6 +8,7 @@ typedef struct {
     char *job;
     char *target;         /* NULL until it is known. */
     char *hive_table;     /* Set once the table is declared. */
+    char *watermark;      /* Of an incremental job, once it has committed. */
     const char *snapshot; /* "shared" or "per-connection"; NULL if nothing was read. */
     uint64_t rows;
     uint64_t bytes;

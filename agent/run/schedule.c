@@ -20,7 +20,7 @@ typedef struct {
     GPtrArray *steps;
     GHashTable *last_claims; /* From what only one step may have at a time, to the last step that wants it. */
     GPtrArray *table_jobs;
-    GThreadPool *threads;
+    GAsyncQueue *ready; /* Steps that can start. The Runner itself tells a thread to end. */
     GMutex mutex;
     GCond step_done;
 } Runner;
@@ -108,10 +108,8 @@ static void add_tables(Runner *self, const Job *job)
     }
 }
 
-static void run_step(void *data, void *runner)
+static void run_step(Runner *self, Step *step)
 {
-    Runner *self = runner;
-    Step *step = data;
     const int64_t start = g_get_monotonic_time();
     Timeout *timeout = timeout_new(self->schedule->cancel, step->job->timeout_seconds);
     Report *report = step->report;
@@ -126,20 +124,32 @@ static void run_step(void *data, void *runner)
     for (unsigned i = 0; i < step->followers->len; i++) {
         Step *follower = step->followers->pdata[i];
         if (--follower->blockers == 0)
-            g_thread_pool_push(self->threads, follower, NULL);
+            g_async_queue_push(self->ready, follower);
     }
     step->is_done = true;
     g_cond_signal(&self->step_done);
 }
 
+static void *work(void *runner)
+{
+    Runner *self = runner;
+    for (void *step; (step = g_async_queue_pop(self->ready)) != self;)
+        run_step(self, step);
+    return NULL;
+}
+
+/* A GThreadPool cannot be joined, and its threads would race with the libraries' clean-up at exit. */
 static void run_steps(Runner *self)
 {
-    self->threads = g_thread_pool_new(run_step, self, (int)MIN(self->schedule->parallel, self->steps->len), true, NULL);
+    g_autoptr(GAsyncQueue) ready = self->ready = g_async_queue_new();
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    while (threads->len < MIN(self->schedule->parallel, self->steps->len))
+        g_ptr_array_add(threads, g_thread_new("job", work, self));
     g_mutex_lock(&self->mutex);
     for (unsigned i = 0; i < self->steps->len; i++) {
         Step *step = self->steps->pdata[i];
         if (step->blockers == 0 && !step->is_done)
-            g_thread_pool_push(self->threads, step, NULL);
+            g_async_queue_push(self->ready, step);
     }
     for (unsigned i = 0; i < self->steps->len; i++) {
         const Step *step = self->steps->pdata[i];
@@ -150,7 +160,10 @@ static void run_steps(Runner *self)
         g_mutex_lock(&self->mutex);
     }
     g_mutex_unlock(&self->mutex);
-    g_thread_pool_free(self->threads, false, true);
+    for (unsigned i = 0; i < threads->len; i++)
+        g_async_queue_push(ready, self);
+    for (unsigned i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
 }
 
 void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
@@ -169,8 +182,7 @@ void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
         else
             add_job(&runner, job);
     }
-    if (steps->len > 0)
-        run_steps(&runner);
+    run_steps(&runner);
     g_cond_clear(&runner.step_done);
     g_mutex_clear(&runner.mutex);
 }

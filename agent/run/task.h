@@ -1,5 +1,5 @@
 #pragma once
-#include "agent/database/connection.h"
+#include "agent/database/selection.h"
 #include "agent/net/cancel.h"
 
 /* One mapper's work, and the unit of retry: ranges in, files out. Plain data, all of it borrowed. */
@@ -21,6 +21,10 @@ struct Consumer {
      * the try succeeds. */
     Writer *(*open)(Consumer *self, const Task *task, Cancel *cancel, GPtrArray *products);
     GDestroyNotify free_product;
+    size_t held_bytes; /* What it keeps in memory besides its writers, once prepared. */
+    /* Both optional, and called before `prepare`: outside any transaction, and then in the snapshot. */
+    bool (*survey)(Consumer *self, const Selection *selection, Connection *connection, GError **error);
+    bool (*narrow)(Consumer *self, Selection *selection, Connection *connection, unsigned *mappers, GError **error);
 };
 
 /* After a failure both arrays are NULL. */

@@ -114,6 +114,17 @@ static bool match(Connection **connections, size_t count, GPtrArray *moments, GE
     return begun || (end_all(connections, count, error) && fail(error, ERROR_LOCKED, "a writer holds the database"));
 }
 
+static char *find_leading_index(const Table *table, const char *column)
+{
+    g_autofree char *schema = quote_string(&sqlite_dialect, table->schema ? table->schema : "main");
+    g_autofree char *name = quote_string(&sqlite_dialect, table->name);
+    g_autofree char *literal = quote_string(&sqlite_dialect, column);
+    return g_strdup_printf("SELECT 1 FROM pragma_index_list(%s, %s) l, pragma_index_info(l.name, %s) c"
+                           " WHERE c.seqno = 0 AND c.name = %s"
+                           " UNION ALL SELECT 1 FROM pragma_table_info(%s, %s) WHERE pk = 1 AND name = %s",
+                           name, schema, schema, literal, name, schema, literal);
+}
+
 const Dialect sqlite_dialect = {
     .name = "SQLite",
     .session_settings = (const char *const[]){NULL},
@@ -129,5 +140,8 @@ const Dialect sqlite_dialect = {
     .begin = begin,
     .join = join,
     .match = match,
+    .now = "strftime('%Y-%m-%d %H:%M:%f', 'now')",
+    .epoch_seconds = "(julianday('now') - 2440587.5) * 86400",
+    .find_index = find_leading_index,
     .random_million = "abs(random() % 1000000)",
 };

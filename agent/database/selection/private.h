@@ -5,7 +5,9 @@ struct Selection {
     const Dialect *dialect;
     Table *table;
     bool is_query;
-    char *verbatim; /* The query, while it needs no change. Otherwise `select` is the statement. */
+    bool is_wrapped;    /* `select` is from "(the query) q". */
+    GPtrArray *outputs; /* The names of a query's columns. */
+    char *verbatim;     /* The query, while it needs no change. Otherwise `select` is the statement. */
     Select select;
     Select outer; /* Has a list, and no `from`, if `columns` or `where` must be laid around `select`. */
     char *boundary_query;

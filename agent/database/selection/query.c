@@ -39,6 +39,12 @@ static void adopt(Selection *self, Select *select)
     *select = (Select){0};
 }
 
+static void adopt_wrapped(Selection *self, Select *wrapped)
+{
+    adopt(self, wrapped);
+    self->is_wrapped = true;
+}
+
 /* The range goes inside; what `wrapped` had of `columns` and `where` stays around it. */
 static void adopt_inner(Selection *self, const Resolver *resolver, Select *inner, const Select *wrapped)
 {
@@ -69,7 +75,7 @@ static bool place_split_by(Selection *self, const Resolver *resolver, Select *in
     /* Inside, the planner can use the table's indexes and samples, but does not see the job's `where`. */
     if ((!inner_key.parts || resolver->where) &&
         resolve_split_by(resolver, wrapped, OWNER, names_of(outputs), &self->split_by, &outside)) {
-        adopt(self, wrapped);
+        adopt_wrapped(self, wrapped);
         return true;
     }
     if (inner_key.parts) {
@@ -115,7 +121,7 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error)
     g_autoptr(Schema) schema = connection_describe(resolver->connection, self->verbatim, error);
     if (!schema)
         return false;
-    g_autoptr(GPtrArray) outputs = names_new();
+    GPtrArray *outputs = self->outputs = names_new();
     for (size_t i = 0; i < schema->count; i++)
         g_ptr_array_add(outputs, g_strdup(schema->fields[i].source_name));
 
@@ -127,6 +133,6 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error)
     if (!wrapped.list || (resolver->wants_key && !place_key(self, resolver, &wrapped, outputs, error)))
         return false;
     if (self->verbatim && is_narrowed)
-        adopt(self, &wrapped);
+        adopt_wrapped(self, &wrapped);
     return true;
 }

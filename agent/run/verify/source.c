@@ -113,7 +113,8 @@ static void compare(const SourceCheck *self, const Digest *source)
 
 bool verify_source(const SourceCheck *self, GError **error)
 {
-    Digester digester = {{prepare_columns, open_digest, (GDestroyNotify)digest_free}, self};
+    Digester digester = {{.prepare = prepare_columns, .open = open_digest, .free_product = (GDestroyNotify)digest_free},
+                         self};
     g_autoptr(GPtrArray) digests = extract(self->job, self->pool, &digester.base, self->cancel, self->report, error);
     if (self->findings->len > 0) {
         g_clear_error(error);

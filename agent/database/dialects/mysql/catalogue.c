@@ -56,3 +56,12 @@ Rows *mysql_list_all_tables(Connection *connection, const char *schema, GError *
                         " FROM information_schema.tables WHERE %s ORDER BY 2",
                         condition);
 }
+
+char *mysql_find_index(const Table *table, const char *column)
+{
+    g_autofree char *condition = mysql_catalogue_condition(table->schema, table->name);
+    g_autofree char *name = quote_string(&mysql_dialect, column);
+    return g_strdup_printf(
+        "SELECT 1 FROM information_schema.statistics WHERE %s AND column_name = %s AND seq_in_index = 1", condition,
+        name);
+}

@@ -76,3 +76,13 @@ Rows *postgres_list_tables(Connection *connection, const char *schema, GError **
                         " ON n.oid = c.relnamespace WHERE c.relkind IN " READABLE_KINDS " AND %s ORDER BY 2",
                         condition);
 }
+
+char *postgres_find_index(const Table *table, const char *column)
+{
+    g_autofree char *table_literal = quote_string(&postgres_dialect, table->sql);
+    g_autofree char *column_literal = quote_string(&postgres_dialect, column);
+    return g_strdup_printf(
+        "SELECT 1 FROM pg_catalog.pg_index i JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid"
+        " AND a.attnum = i.indkey[0] WHERE i.indrelid = %s::pg_catalog.regclass AND a.attname = %s",
+        table_literal, column_literal);
+}

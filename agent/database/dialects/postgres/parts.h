@@ -6,12 +6,16 @@
 Table *postgres_find_table(Connection *connection, const char *schema, const char *name, GError **error);
 Rows *postgres_list_tables(Connection *connection, const char *schema, GError **error);
 
+char *postgres_find_index(const Table *table, const char *column);
+
 /* A WITH clause that makes `family` the oids of a table and of its partitions and heirs. */
 char *postgres_with_family(const char *table_sql);
 
 bool postgres_begin(Connection *connection, const Reading *reading, Isolation *out_isolation, char **out_token,
                     GError **error);
 bool postgres_join(Connection *connection, const Reading *reading, const char *token, GError **error);
+
+Rows *postgres_list_open_transactions(Connection *connection, GError **error);
 
 bool postgres_estimate(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
                        GError **error);

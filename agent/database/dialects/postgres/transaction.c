@@ -72,3 +72,25 @@ bool postgres_join(Connection *connection, const Reading *reading, const char *t
     const char *const statements[] = {BEGIN, import, "SET LOCAL lock_timeout = '2s'", NULL};
     return execute_each(connection, statements, error) && take_locks(connection, reading, error);
 }
+
+/* xmin would miss a transaction that has fixed its now() but not yet written. One that is being prepared leaves the
+ * first list before it joins the second, so they are read in this order. */
+Rows *postgres_list_open_transactions(Connection *connection, GError **error)
+{
+    g_autoptr(Rows) open = connection_query(
+        connection,
+        "SELECT virtualxid FROM pg_catalog.pg_locks WHERE locktype = 'virtualxid' AND granted"
+        " AND virtualxid = virtualtransaction AND pid <> pg_catalog.pg_backend_pid() AND pid NOT IN"
+        " (SELECT pid FROM pg_catalog.pg_stat_activity WHERE datname <> pg_catalog.current_database())",
+        error);
+    g_autoptr(Rows) prepared = open ? connection_query(connection,
+                                                       "SELECT 1 FROM pg_catalog.pg_prepared_xacts"
+                                                       " WHERE database = pg_catalog.current_database()",
+                                                       error)
+                                    : NULL;
+    if (prepared && prepared->count > 0) {
+        g_ptr_array_add(open->cells, g_strdup(""));
+        open->count++;
+    }
+    return prepared ? g_steal_pointer(&open) : NULL;
+}

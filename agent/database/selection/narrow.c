@@ -1,0 +1,36 @@
+#include "agent/database/selection/private.h"
+
+const char *const *selection_all_columns(const Selection *self)
+{
+    return names_of(self->is_query ? self->outputs : self->table->columns);
+}
+
+/* A query's own columns can only be named from outside it. */
+Select selection_scope(const Selection *self)
+{
+    if (!self->is_query || self->is_wrapped)
+        return (Select){
+            .from = g_strdup(self->select.from), .filter = g_strdup(self->select.filter), .table = self->table};
+    g_autofree char *query = self->verbatim ? g_strdup(self->verbatim) : select_rows(&self->select, NULL);
+    return (Select){
+        .from = g_strdup_printf("(%s) q", query), .filter = g_strdup(self->outer.filter), .table = self->table};
+}
+
+void selection_narrow(Selection *self, const char *condition, const char *column)
+{
+    if (self->verbatim) {
+        self->select = (Select){.list = g_strdup("*"), .from = g_strdup_printf("(%s) q", self->verbatim)};
+        self->is_wrapped = true;
+        g_clear_pointer(&self->verbatim, g_free);
+    }
+    Select *select = self->is_query && !self->is_wrapped ? &self->outer : &self->select;
+    g_autofree char *list = g_steal_pointer(&select->list);
+    if (list && !g_str_equal(list, "*"))
+        select->list = g_strdup_printf("%s, %s", list, column);
+    else
+        select->list = g_strdup_printf("%s.*, %s", self->is_query ? "q" : self->table->sql, column);
+    if (condition) {
+        g_autofree char *filter = g_steal_pointer(&select->filter);
+        select->filter = filter ? g_strdup_printf("(%s) AND (%s)", filter, condition) : g_strdup(condition);
+    }
+}

@@ -1,0 +1,96 @@
+#include "agent/run/incremental/identity.h"
+
+#include "agent/database/sql/table.h"
+
+/* Layout is free in SQL, and a checkout may be anywhere. */
+char *job_fingerprint(const Job *job)
+{
+    g_autoptr(Address) address = address_parse(job->source->url, NULL);
+    g_autofree char *source =
+        address->sqlite_path ? g_path_get_basename(address->sqlite_path) : g_strdup(address->label);
+    g_autofree char *column = g_ascii_strdown(job->incremental->check_column, -1);
+    g_autofree char *text = g_strdup_printf("%s\1%s\1%s\1%s\1%d", source, job->table ? job->table : job->query,
+                                            job->where ? job->where : "", column, job->incremental->mode);
+    g_autoptr(GRegex) spaces = g_regex_new("\\s+", G_REGEX_RAW, 0, NULL);
+    g_autofree char *packed = g_regex_replace_literal(spaces, text, -1, 0, "", 0, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, packed, -1);
+}
+
+static GArray *columns_new(void)
+{
+    return g_array_new(false, false, sizeof(size_t));
+}
+
+static bool add_column(GArray *columns, const Schema *schema, const char *name)
+{
+    const int found = schema_find(schema, name);
+    if (found >= 0)
+        g_array_append_vals(columns, &(size_t){(size_t)found}, 1);
+    return found >= 0;
+}
+
+GArray *identity_choose(const IncrementalSettings *settings, const char *const *primary_key, const Schema *schema,
+                        bool *out_is_key, GError **error)
+{
+    g_autoptr(GArray) columns = columns_new();
+    for (unsigned i = 0; i < settings->key_count; i++) {
+        if (!add_column(columns, schema, settings->key[i])) {
+            fail(error, ERROR_FATAL, "key: '%s' is not among the columns that are read\nhint: correct it, or read it",
+                 settings->key[i]);
+            return NULL;
+        }
+    }
+    bool is_whole = true;
+    for (; settings->key_count == 0 && *primary_key; primary_key++)
+        is_whole &= add_column(columns, schema, *primary_key);
+    *out_is_key = settings->mode == INCREMENTAL_APPEND && is_whole && columns->len > 0;
+    if (!*out_is_key) {
+        g_array_set_size(columns, 0);
+        for (size_t i = 0; i < schema->count; i++)
+            g_array_append_val(columns, i);
+    }
+    return g_steal_pointer(&columns);
+}
+
+/* Types of one kind give a value the same hash. */
+static const char *kind_of(Type type)
+{
+    switch (type_stored(type)) {
+    case STORED_BYTES:
+        return "bytes";
+    case STORED_REAL:
+        return "real";
+    default:
+        return type.id == TYPE_DATE ? "date" : type_is_timestamp(type) ? "timestamp" : "number";
+    }
+}
+
+json_t *identity_to_json(const GArray *columns, const Schema *schema)
+{
+    json_t *names = json_object();
+    for (unsigned i = 0; i < columns->len; i++) {
+        const Field *field = &schema->fields[g_array_index(columns, size_t, i)];
+        json_object_set_new(names, field->source_name, json_string(kind_of(field->type)));
+    }
+    return names;
+}
+
+GArray *identity_from_json(json_t *names, const Schema *schema, GError **error)
+{
+    g_autoptr(GArray) columns = columns_new();
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at)) {
+        const char *name = json_object_iter_key(at);
+        const int found = schema_find(schema, name);
+        const Field *field = found < 0 ? NULL : &schema->fields[found];
+        if (!field || !g_str_equal(field->source_name, name) ||
+            g_strcmp0(kind_of(field->type), json_string_value(json_object_iter_value(at))) != 0) {
+            fail(error, ERROR_FATAL,
+                 "column '%s' has gone or changed its kind, so the rows that were delivered cannot be told from new "
+                 "ones\nhint: bring it back with 'column-types' or an alias, or load afresh with 'run --reload'",
+                 name);
+            return NULL;
+        }
+        add_column(columns, schema, name);
+    }
+    return g_steal_pointer(&columns);
+}

@@ -1,0 +1,22 @@
+#pragma once
+#include "agent/run/destination.h"
+#include "agent/run/task.h"
+
+typedef struct {
+    bool reload;
+    bool accept_gaps;
+} IncrementOptions;
+
+/* One run of an incremental job: a Consumer around another, which gets only the rows that no earlier run delivered. */
+typedef struct Increment Increment;
+
+/* Loads the job's state from the target, and refuses one that it cannot go on from. The arguments must outlive it. */
+Increment *increment_new(Destination *destination, IncrementOptions options, Consumer *inner, GError **error);
+
+Consumer *increment_consumer(Increment *self);
+
+/* After the read: stages the new state, and puts it in `record`, so that it is committed with the rows. */
+bool increment_conclude(Increment *self, Record *record, Cancel *cancel, GError **error);
+
+void increment_free(Increment *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Increment, increment_free)

@@ -1,0 +1,269 @@
+#include "agent/run/incremental/window.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_LOOKBACK_SECONDS 7200
+#define DEFAULT_WINDOW_ROWS 1000000
+
+uint64_t window_rows(const Window *self)
+{
+    return self->settings->window_rows ? self->settings->window_rows : DEFAULT_WINDOW_ROWS;
+}
+
+static char *compare(const Window *self, const char *sign, const json_t *value)
+{
+    return check_column_compare(&self->column, sign, value);
+}
+
+/* The values from `low` up, and from `last-value` up as Sqoop would go on. */
+static char *from(const Window *self, const json_t *low)
+{
+    const char *sign = self->settings->mode == INCREMENTAL_APPEND ? ">" : ">=";
+    return both(compare(self, sign, self->next.start), compare(self, ">=", low));
+}
+
+static char *from_or_null(const Window *self, const json_t *low)
+{
+    g_autofree char *condition = from(self, low);
+    return condition ? g_strdup_printf("(%s) OR %s IS NULL", condition, self->column.sql) : NULL;
+}
+
+static char *between(const Window *self, const json_t *low, const json_t *high)
+{
+    return both(from(self, low), compare(self, "<", high));
+}
+
+static void replace(json_t **member, json_t *value)
+{
+    json_decref(*member);
+    *member = value;
+}
+
+static bool read_clock(Connection *connection, double *out_seconds, GError **error)
+{
+    *out_seconds = (double)g_get_real_time() / G_USEC_PER_SEC;
+    if (!connection->dialect->epoch_seconds)
+        return true;
+    g_autoptr(Rows) rows = query_printf(connection, error, "SELECT %s", connection->dialect->epoch_seconds);
+    *out_seconds = rows ? rows_number(rows, 0, 0) : 0;
+    return rows != NULL;
+}
+
+static json_t *list_open_transactions(Connection *connection, GError **error)
+{
+    const Dialect *dialect = connection->dialect;
+    g_autoptr(Rows) rows =
+        dialect->list_open_transactions ? dialect->list_open_transactions(connection, error) : rows_new();
+    json_t *names = rows ? json_array() : NULL;
+    for (size_t row = 0; rows && row < rows->count; row++)
+        json_array_append_new(names, json_string(rows_get(rows, row, 0)));
+    return names;
+}
+
+static bool any_is_still_open(const json_t *then, const json_t *now)
+{
+    for (size_t i = 0; i < json_array_size(now); i++) {
+        if (json_string_length(json_array_get(now, i)) == 0)
+            return true;
+        for (size_t j = 0; j < json_array_size(then); j++)
+            if (json_equal(json_array_get(now, i), json_array_get(then, j)))
+                return true;
+    }
+    return false;
+}
+
+static bool count_under_candidate(const Window *self, uint64_t *out_count, GError **error)
+{
+    return check_column_count(&self->column, between(self, self->old->floor, self->old->candidate), out_count, error);
+}
+
+bool window_survey(Window *self, const Selection *selection, Connection *connection, GError **error)
+{
+    window_clear(self);
+    const IncrementState *old = self->old;
+    if (!check_column_init(&self->column, self->settings->check_column, selection, connection, error))
+        return false;
+    self->next.start =
+        self->last_value ? check_column_parse(&self->column, self->last_value, error) : json_incref(old->start);
+    if (self->last_value && !self->next.start)
+        return false;
+    if (!check_column_may_be_indexed(&self->column))
+        report_note(self->report, "no index begins with '%s', so each increment scans the whole table several times",
+                    self->column.name);
+    if (!old->candidate)
+        return true;
+
+    double now = 0;
+    if (!read_clock(connection, &now, error))
+        return false;
+    const uint64_t *lookback = self->settings->lookback_seconds;
+    if (now - old->candidate_time < (double)(lookback ? *lookback : DEFAULT_LOOKBACK_SECONDS))
+        return true;
+    json_auto_t *open = list_open_transactions(connection, error);
+    self->may_be_settled = open && !any_is_still_open(old->open_transactions, open);
+    const char *read_uncommitted = connection->dialect->read_uncommitted;
+    if (!self->may_be_settled || !read_uncommitted)
+        return open != NULL;
+    return connection_execute(connection, read_uncommitted, error) &&
+           count_under_candidate(self, &self->uncommitted_count, error);
+}
+
+/* The floor may have been raised past the candidate, and must never go down. */
+static bool settle_candidate(Window *self, GError **error)
+{
+    const IncrementState *old = self->old;
+    IncrementState *next = &self->next;
+    next->floor = json_incref(old->floor);
+    uint64_t committed_count = self->uncommitted_count;
+    if (self->may_be_settled && self->column.connection->dialect->read_uncommitted &&
+        !count_under_candidate(self, &committed_count, error))
+        return false;
+    if (!self->may_be_settled || committed_count != self->uncommitted_count) {
+        next->candidate = json_incref(old->candidate);
+        next->candidate_time = old->candidate_time;
+        next->open_transactions = json_incref(old->open_transactions);
+        return true;
+    }
+    json_t *floor = NULL;
+    char *condition = both(from(self, old->floor), compare(self, "<=", old->candidate));
+    if (!check_column_extreme(&self->column, "MAX", condition, &floor, error))
+        return false;
+    if (floor)
+        replace(&next->floor, floor);
+    return true;
+}
+
+/* The time and the transactions are noted after the value, so that they cover all that could commit under it. */
+static bool note_candidate(Window *self, GError **error)
+{
+    IncrementState *next = &self->next;
+    Connection *connection = self->column.connection;
+    if (!check_column_extreme(&self->column, "MAX", from(self, self->old->floor), &next->watermark, error))
+        return false;
+    if (!next->watermark)
+        next->watermark = json_incref(self->old->watermark ? self->old->watermark : next->start);
+    if (next->candidate)
+        return true;
+
+    /* One row with a date in the future must not lift the floor over the rows still to come. */
+    const Type type = self->column.type;
+    const bool is_time = type.id == TYPE_DATE || type_is_timestamp(type);
+    const char *now = connection->dialect->now ? connection->dialect->now : "CURRENT_TIMESTAMP";
+    char *condition =
+        both(from(self, next->floor), is_time ? g_strdup_printf("%s <= %s", self->column.sql, now) : NULL);
+    if (!check_column_extreme(&self->column, "MAX", condition, &next->candidate, error) ||
+        !read_clock(connection, &next->candidate_time, error))
+        return false;
+    next->open_transactions = list_open_transactions(connection, error);
+    return next->open_transactions != NULL;
+}
+
+/* Raises the floor by whole values until the window fits. */
+static bool bound_window(Window *self, GError **error)
+{
+    const CheckColumn *column = &self->column;
+    const uint64_t limit = window_rows(self);
+    if (!check_column_count(column, from_or_null(self, self->old->floor), &self->rows_to_read, error))
+        return false;
+    if (self->rows_to_read <= limit)
+        return true;
+
+    uint64_t nulls = 0;
+    json_auto_t *first_outside = NULL;
+    json_t *floor = NULL;
+    if (!check_column_count(column, g_strdup_printf("%s IS NULL", column->sql), &nulls, error))
+        return false;
+    if (nulls <= limit) {
+        if (!check_column_from_top(column, limit - nulls, from(self, self->next.floor), &first_outside, error))
+            return false;
+        if (!first_outside)
+            return true;
+        if (!check_column_extreme(column, "MIN", compare(self, ">", first_outside), &floor, error))
+            return false;
+    }
+    if (!floor)
+        return fail(error, ERROR_FATAL,
+                    "more than %" PRIu64 " rows have NULL or the highest value in '%s', and all must be remembered\n"
+                    "hint: raise 'window-rows', which takes 16 bytes a row, or use a finer check-column",
+                    limit, column->name);
+    replace(&self->next.floor, floor);
+    report_note(self->report,
+                "only the top %" PRIu64 " rows are remembered: a row that commits late with '%s' under %s will stop "
+                "the job; 'window-rows' changes that",
+                limit, column->name, check_value_text(floor));
+    return true;
+}
+
+static bool detect_misses(Window *self, GError **error)
+{
+    const IncrementState *old = self->old;
+    uint64_t count = 0;
+    if (old->floor && !check_column_count(&self->column, between(self, old->edge, old->floor), &count, error))
+        return false;
+    self->next.below = count;
+    if (count < old->below && self->settings->mode == INCREMENTAL_APPEND)
+        report_note(self->report, "%" PRIu64 " delivered rows have since been deleted or changed in the source",
+                    old->below - count);
+    if (count <= old->below)
+        return true;
+    g_autofree char *miss =
+        g_strdup_printf("%" PRIu64 " rows were missed: they appeared with '%s' under %s, where earlier "
+                        "runs had stopped looking",
+                        count - old->below, self->column.name, check_value_text(old->floor));
+    if (self->accept_gaps)
+        report_note(self->report, "%s", miss);
+    return self->accept_gaps ||
+           fail(error, ERROR_FATAL,
+                "%s\nhint: get them with 'run --reload', or go on without them with 'run --accept-gaps'; a longer "
+                "'lookback' prevents it",
+                miss);
+}
+
+/* Only a band under the floor is counted, so that a run's cost does not grow with the table. */
+static bool bound_band(Window *self, GError **error)
+{
+    IncrementState *next = &self->next;
+    const uint64_t limit = window_rows(self);
+    next->edge = json_incref(self->old->edge);
+    self->counts_rows_read = true;
+    if (!next->floor || json_equal(next->floor, self->old->floor) || next->below + self->rows_to_read <= 2 * limit)
+        return true;
+    json_t *edge = NULL;
+    if (!check_column_from_top(&self->column, limit - 1, between(self, next->edge, next->floor), &edge, error))
+        return false;
+    if (!edge)
+        return true;
+    replace(&next->edge, edge);
+    self->counts_rows_read = false;
+    return check_column_count(&self->column, between(self, edge, next->floor), &next->below, error);
+}
+
+static char *describe_rows(const Window *self)
+{
+    g_autofree char *in_window = compare(self, ">=", self->next.floor);
+    g_autofree char *is_old = compare(self, "<=", self->old->watermark);
+    return g_strdup_printf("CASE WHEN %s IS NULL THEN %d ELSE CASE WHEN %s THEN %d ELSE 0 END"
+                           " + CASE WHEN %s THEN %d ELSE 0 END END AS agent_window",
+                           self->column.sql, ROW_IS_IN_WINDOW | ROW_HAS_NO_VALUE | ROW_HAS_OLD_VALUE,
+                           in_window ? in_window : "1 = 1", ROW_IS_IN_WINDOW, is_old ? is_old : "1 = 0",
+                           ROW_HAS_OLD_VALUE);
+}
+
+bool window_place(Window *self, Selection *selection, Connection *connection, GError **error)
+{
+    self->column.connection = connection;
+    if (!settle_candidate(self, error) || !note_candidate(self, error) || !detect_misses(self, error) ||
+        !bound_window(self, error) || !bound_band(self, error))
+        return false;
+    g_autofree char *condition = from_or_null(self, self->old->floor);
+    g_autofree char *column = describe_rows(self);
+    selection_narrow(selection, condition, column);
+    return true;
+}
+
+void window_clear(Window *self)
+{
+    increment_state_clear(&self->next);
+    check_column_clear(&self->column);
+    self->may_be_settled = false;
+}
