@@ -26,6 +26,7 @@ static void print_json(const Report *report)
         json_pack("{so ss sI sI si sf sb}", "job", output_json_name(report->job), "status", status_of(report), "rows",
                   (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files", report->files, "seconds",
                   round(report->seconds * 1000) / 1000, "published", report->published);
+    set_name(object, "date", report->date);
     set_name(object, "target", report->target);
     set_name(object, "hive-table", report->hive_table);
     set_name(object, "watermark", report->watermark);
@@ -43,10 +44,10 @@ static void print_json(const Report *report)
     output_json(object);
 }
 
-static void print_words(const Report *report)
+static void print_words(const Report *report, const char *title)
 {
     g_autofree char *size = g_format_size(report->bytes);
-    output_result("%s: %" G_GUINT64_FORMAT " row%s, %s in %u file%s, %.2f s -> %s%s%s", report->job, report->rows,
+    output_result("%s: %" G_GUINT64_FORMAT " row%s, %s in %u file%s, %.2f s -> %s%s%s", title, report->rows,
                   report->rows == 1 ? "" : "s", size, report->files, report->files == 1 ? "" : "s", report->seconds,
                   report->target, report->hive_table ? ", Hive table " : "",
                   report->hive_table ? report->hive_table : "");
@@ -54,12 +55,13 @@ static void print_words(const Report *report)
 
 void print_report(const Report *report, bool json)
 {
+    g_autofree char *title = g_strjoin(" ", report->job, report->date, NULL);
     for (unsigned i = 0; i < report->notes->len; i++)
-        output_job_message(report->job, "note", report->notes->pdata[i]);
+        output_job_message(title, "note", report->notes->pdata[i]);
     if (report->error)
-        output_job_message(report->job, status_of(report), report->error->message);
+        output_job_message(title, status_of(report), report->error->message);
     if (json)
         print_json(report);
     else if (!report->error)
-        print_words(report);
+        print_words(report, title);
 }

@@ -5,13 +5,13 @@
 static ExitStatus run(const Arguments *arguments)
 {
     const IncrementOptions options = {arguments->given & FLAG_RELOAD, arguments->given & FLAG_ACCEPT_GAPS};
-    return run_jobs(arguments, import_job, &options, print_report);
+    return run_jobs_and_remember(arguments, import_job, &options, print_report);
 }
 
 const Command run_command = {
     .name = "run",
     .operands = "FILE...",
     .summary = "Check every job file, then run the jobs",
-    .flags = FLAG_RELOAD | FLAG_ACCEPT_GAPS | FLAGS_OF_RUNNING,
+    .flags = FLAG_RELOAD | FLAG_ACCEPT_GAPS | FLAG_FAILED | FLAG_DATE | FLAGS_OF_RUNNING,
     .run = run,
 };

@@ -6,6 +6,7 @@
 /* What became of one job. schemas/report.schema.json describes its JSON. */
 typedef struct {
     char *job;
+    const char *date;     /* The day of a backfill, or NULL. */
     char *target;         /* NULL until it is known. */
     char *hive_table;     /* Set once the table is declared. */
     char *watermark;      /* Of an incremental job, once it has committed. */

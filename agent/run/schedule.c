@@ -8,6 +8,7 @@
 
 typedef struct {
     const Job *job;
+    const Job *origin; /* The same, or the `tables` job that it is one table of. */
     Report *report;
     GPtrArray *followers; /* Of Step: those that wait for this one. */
     unsigned blockers;
@@ -47,7 +48,7 @@ static void queue_for(Runner *self, Step *step, char *claim)
 static Step *add_step(Runner *self, const Job *job)
 {
     Step *step = g_new(Step, 1);
-    *step = (Step){.job = job, .report = report_new(job->name), .followers = g_ptr_array_new()};
+    *step = (Step){.job = job, .origin = job, .report = report_new(job->name), .followers = g_ptr_array_new()};
     g_ptr_array_add(self->steps, step);
     return step;
 }
@@ -87,6 +88,11 @@ static Step *add_job(Runner *self, const Job *job)
     return step;
 }
 
+static bool is_wanted(const Schedule *self, const Job *origin, const char *name)
+{
+    return !self->wants || self->wants(origin, name, self->data);
+}
+
 static void add_tables(Runner *self, const Job *job)
 {
     GError *error = NULL;
@@ -102,7 +108,10 @@ static void add_tables(Runner *self, const Job *job)
     g_ptr_array_add(self->table_jobs, table_jobs);
     for (unsigned i = 0; i < table_jobs->len; i++) {
         const TableJob *one = table_jobs->pdata[i];
+        if (!is_wanted(self->schedule, job, one->job.name))
+            continue;
         Step *step = add_job(self, &one->job);
+        step->origin = job;
         if (one->is_large && !step->is_done) /* Each uses all the job's mappers and memory. */
             queue_for(self, step, g_strdup_printf("%p", (const void *)job));
     }
@@ -156,7 +165,7 @@ static void run_steps(Runner *self)
         while (!step->is_done)
             g_cond_wait(&self->step_done, &self->mutex);
         g_mutex_unlock(&self->mutex);
-        self->schedule->deliver(step->report, self->schedule->data);
+        self->schedule->deliver(step->origin, step->report, self->schedule->data);
         g_mutex_lock(&self->mutex);
     }
     g_mutex_unlock(&self->mutex);
@@ -177,6 +186,8 @@ void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
     g_cond_init(&runner.step_done);
     for (unsigned i = 0; i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
+        if (!is_wanted(self, job, job->name))
+            continue;
         if (job->tables_count > 0)
             add_tables(&runner, job);
         else

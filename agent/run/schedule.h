@@ -17,8 +17,10 @@ typedef struct {
     const void *options;
     unsigned parallel; /* The most actions at once. */
     Cancel *cancel;
-    /* Gets each report in the order of the jobs, one at a time. */
-    void (*deliver)(const Report *report, void *data);
+    /* Gets each report in the order of the jobs, one at a time. `origin` is one of the jobs given. */
+    void (*deliver)(const Job *origin, Report *report, void *data);
+    /* Optional. Asked about each job by its own name, and then about each of its tables. */
+    bool (*wants)(const Job *origin, const char *name, void *data);
     void *data;
 } Schedule;
 

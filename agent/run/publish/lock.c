@@ -50,6 +50,32 @@ static char *parse_holder(const char *name, guint64 *out_pid)
     return g_strndup(host + 1, (size_t)(pid - host - 1));
 }
 
+static bool is_dead(const Entry *lock, const char *host, guint64 pid, int64_t now_ms)
+{
+    g_autofree char *this_host = host_name();
+    return now_ms - lock->modified_ms > DEAD_AFTER_MS ||
+           (g_str_equal(host, this_host) && kill((pid_t)pid, 0) != 0 && errno == ESRCH);
+}
+
+char *lock_find_holder(const GPtrArray *entries, int *out_process)
+{
+    const Entry *first = NULL;
+    char *holder = NULL;
+    for (unsigned i = 0; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        guint64 pid = 0;
+        g_autofree char *host = parse_holder(entry->name, &pid);
+        if (!host || is_dead(entry, host, pid, g_get_real_time() / G_TIME_SPAN_MILLISECOND) ||
+            (first && first->id < entry->id))
+            continue;
+        first = entry;
+        g_free(holder);
+        holder = g_steal_pointer(&host);
+        *out_process = (int)pid;
+    }
+    return holder;
+}
+
 /* Yields to a live lock that came before ours, and breaks a dead one. */
 static bool outrank(const Lock *self, const Location *target, const Entry *ours, const Entry *other, GError **error)
 {
@@ -57,9 +83,7 @@ static bool outrank(const Lock *self, const Location *target, const Entry *ours,
     g_autofree char *host = parse_holder(other->name, &pid);
     if (!host || other == ours)
         return true;
-    g_autofree char *this_host = host_name();
-    if (ours->modified_ms - other->modified_ms > DEAD_AFTER_MS ||
-        (g_str_equal(host, this_host) && kill((pid_t)pid, 0) != 0 && errno == ESRCH)) {
+    if (is_dead(other, host, pid, ours->modified_ms)) {
         g_autofree char *path = path_in(self->state_folder, other->name);
         storage_remove(self->storage, path, false, NULL);
         return true;

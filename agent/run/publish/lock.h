@@ -9,5 +9,8 @@ typedef struct Lock Lock;
 Lock *lock_take(const Location *target, const char *state_folder, unsigned mode, const char *id,
                 GPtrArray **out_entries, GError **error);
 
+/* For a file system whose locks are folders: the host of the live run that holds one in `entries`, or NULL. */
+char *lock_find_holder(const GPtrArray *entries, int *out_process);
+
 /* With `tidy`, also removes the state folder if it is empty. */
 void lock_release(Lock *self, bool tidy);

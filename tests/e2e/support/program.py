@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("AGENT", ROOT / "build/sanitized/bin/agent"))
 OPTIMISED_PROGRAM = Path(os.environ.get("AGENT_OPTIMISED", ROOT / "build/bin/agent"))
 SANITIZER_EXIT = 99
+NOT_INHERITED = ("AGENT_", "HADOOP_", "STATE_DIRECTORY", "CREDENTIALS_DIRECTORY", "SUDO_USER")
 
 
 @dataclass
@@ -54,7 +55,8 @@ class Agent:
 
     def start(self, *args, env=None, program=(PROGRAM,)):
         environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith(("AGENT_", "HADOOP_"))},
+            **{name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)},
+            "XDG_STATE_HOME": str(self.folder / ".state"),
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
             "LSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:suppressions={ROOT}/tests/lsan.supp:print_suppressions=0",
