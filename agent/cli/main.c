@@ -1,10 +1,11 @@
 #include "agent/cli/command.h"
 #include "agent/cli/output.h"
+#include "agent/job/credentials.h"
 #include "agent/run/memory.h"
 #include "formats/suggest.h"
 
-static const Command *const commands[] = {&run_command,    &check_command, &verify_command,
-                                          &status_command, &cat_command,   &reference_command};
+static const Command *const commands[] = {&run_command,     &check_command, &verify_command,   &status_command,
+                                          &systemd_command, &cat_command,   &reference_command};
 
 static void print_overview(FILE *stream)
 {
@@ -78,6 +79,7 @@ static ExitStatus dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     memory_set_up();
+    credentials_export_variables();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

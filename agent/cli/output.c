@@ -2,14 +2,41 @@
 
 #include "agent/net/redact.h"
 
+#include <stdbool.h>
+#include <sys/stat.h>
+#include <syslog.h>
+
+/* A child process inherits the variable, so it must name this very stream. */
+static bool is_journal(FILE *stream)
+{
+    const char *named = g_getenv("JOURNAL_STREAM");
+    struct stat status;
+    if (!named || fstat(fileno(stream), &status) != 0)
+        return false;
+    g_autofree char *ours =
+        g_strdup_printf("%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT, (guint64)status.st_dev, (guint64)status.st_ino);
+    return g_str_equal(named, ours);
+}
+
+static void print_line(FILE *stream, int priority, const char *text)
+{
+    if (is_journal(stream)) {
+        g_autoptr(GString) entry = g_string_new(text);
+        g_string_replace(entry, "\n", "; ", 0);
+        fprintf(stream, "<%d>%s\n", priority, entry->str);
+    } else {
+        fprintf(stream, "%s\n", text);
+    }
+    fflush(stream);
+}
+
 void output_result(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    puts(text);
-    fflush(stdout);
+    print_line(stdout, LOG_INFO, text);
 }
 
 void output_message(const char *format, ...)
@@ -19,13 +46,14 @@ void output_message(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = redact(text);
-    fprintf(stderr, "%s\n", safe);
+    print_line(stderr, g_str_has_prefix(safe, "note: ") ? LOG_NOTICE : LOG_ERR, safe);
 }
 
 void output_job_message(const char *job, const char *kind, const char *text)
 {
     g_autofree char *safe = redact(text);
-    fprintf(stderr, "%s: %s: %s\n", job, kind, safe);
+    g_autofree char *line = g_strjoin(": ", job, kind, safe, NULL);
+    print_line(stderr, g_str_equal(kind, "note") || g_str_equal(kind, "locked") ? LOG_WARNING : LOG_ERR, line);
 }
 
 json_t *output_json_name(const char *name)

@@ -1,5 +1,6 @@
 #include "agent/job/secret.h"
 
+#include "agent/job/credentials.h"
 #include "agent/job/scalar.h"
 #include "agent/job/small_file.h"
 #include "agent/net/redact.h"
@@ -33,7 +34,8 @@ static bool read_variable(const char *name, char **out_password, GError **error)
 
 static bool read_file(const char *path, SecretFetch fetch, const void *data, char **out_password, GError **error)
 {
-    g_autoptr(GBytes) content = path_is_url(path) ? fetch(path, data, error) : small_file_read(path, error);
+    g_autofree char *local = credentials_find_file(path);
+    g_autoptr(GBytes) content = path_is_url(path) ? fetch(path, data, error) : small_file_read(local, error);
     if (!content) {
         g_prefix_error(error, "cannot read the password file '%s': ", path);
         return false;

@@ -1,0 +1,231 @@
+#include "agent/cli/systemd_units.h"
+
+#include "agent/cli/systemd_text.h"
+#include "agent/job/calendar.h"
+#include "agent/job/credentials.h"
+#include "agent/job/scalar.h"
+#include "agent/run/status/outcomes.h"
+
+#define DEFAULT_LIMIT_SECONDS ((guint64)12 * 3600)
+/* The job's own `timeout` comes first, since it gives the better message. */
+#define GRACE_SECONDS 300
+
+const char failure_unit_text[] =
+    "# Started when a job's service fails; %i is that service's name. Make it alert you: agent never overwrites it.\n"
+    "[Unit]\nDescription=Report that %i failed\n\n"
+    "[Service]\nType=oneshot\nSyslogIdentifier=agent\nSyslogLevel=err\n"
+    "ExecStart=/bin/echo \"%i.service failed; see its journal, or agent status\"\n"
+    "#ExecStart=/bin/sh -c 'journalctl -n 30 -u %i.service | mail -s \"%i failed on %H\" root'\n";
+
+static const char hardening[] =
+    "NoNewPrivileges=yes\nLockPersonality=yes\nRestrictNamespaces=yes\nRestrictRealtime=yes\n"
+    "RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK\n"
+    "SystemCallArchitectures=native\nSystemCallFilter=@system-service\n"
+    "SystemCallErrorNumber=EPERM\nLimitCORE=0\n";
+/* A user's service manager lacks the privileges for these. */
+static const char system_hardening[] = "PrivateDevices=yes\nProtectClock=yes\nProtectControlGroups=yes\n"
+                                       "ProtectKernelLogs=yes\nProtectKernelModules=yes\nProtectKernelTunables=yes\n";
+
+/* No secrets, and they change what a job does. */
+static const char *const carried_variables[] = {"HADOOP_USER_NAME", "ODBCINI", "ODBCSYSINI", "TZ", NULL};
+/* systemd sets these, or the shell does. */
+static const char *const supplied_variables[] = {"HOME", "USER", "LOGNAME", "SHELL", "PATH", "PWD", NULL};
+
+char *absolute_path(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+}
+
+static void add_command(GString *unit, const Job *job, const UnitContext *context)
+{
+    const bool is_direct = unit_can_hold(context->working_folder) && !strstr(context->working_folder, "..") &&
+                           unit_can_hold(context->program) && !strpbrk(context->program, "\"'\\$");
+    if (is_direct)
+        unit_add_setting(unit, "WorkingDirectory", context->working_folder);
+    g_string_append(unit, "ExecStart=");
+    const size_t first_space = unit->len;
+    /* systemd takes any character in an argument, but not in the program's path or in a setting. */
+    const char *const detour[] = {"/bin/sh", "-c", "cd \"$0\" && exec \"$@\"", context->working_folder};
+    for (size_t i = 0; !is_direct && i < G_N_ELEMENTS(detour); i++)
+        unit_add_word(unit, detour[i]);
+    unit_add_word(unit, context->program);
+    g_string_erase(unit, (gssize)first_space, 1);
+
+    g_string_append(unit, " run --only");
+    unit_add_word(unit, job->name);
+    if (context->site_file)
+        unit_add_word(g_string_append(unit, " --config"), context->site_file);
+    GHashTable *variables = context->arguments->variables;
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(variables), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next) {
+        g_autofree char *assignment = g_strjoin("=", name->data, g_hash_table_lookup(variables, name->data), NULL);
+        unit_add_word(g_string_append(unit, " --set"), assignment);
+    }
+    g_autofree char *file = absolute_path(job_file(job));
+    unit_add_word(unit, file);
+    g_string_append_c(unit, '\n');
+}
+
+static void add_credential(GString *unit, const char *name, const char *path)
+{
+    g_autofree char *value = g_strconcat(name, ":", path, NULL);
+    unit_add_setting(unit, "LoadCredential", value);
+}
+
+static void add_variable(Units *self, GString *unit, const UnitContext *context, const char *variable)
+{
+    g_autofree char *path = g_build_filename(context->credentials_folder, self->name, variable, NULL);
+    if (g_ptr_array_find_with_equal_func(self->credential_files, path, g_str_equal, NULL))
+        return;
+    g_autofree char *name = g_strconcat(VARIABLE_CREDENTIAL, variable, NULL);
+    add_credential(unit, name, path);
+    g_ptr_array_add(self->credential_files, g_steal_pointer(&path));
+}
+
+static void add_login(Units *self, GString *unit, const UnitContext *context, const Login *login)
+{
+    if (login->password_env)
+        add_variable(self, unit, context, login->password_env);
+    /* A file that a unit cannot name is read where it is, as in a run by hand. */
+    const char *file = login->password_file;
+    if (file && !path_is_url(file) && unit_can_hold(file)) {
+        g_autofree char *name = credential_name_of_file(file);
+        add_credential(unit, name, file);
+    }
+}
+
+/* A service has none of our environment, and any variable that a file or its password-command names may be a secret. */
+static bool add_variables_of(Units *self, GString *unit, const UnitContext *context, const char *file, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(file, &text, NULL, error))
+        return false;
+    g_autoptr(GRegex) reference = g_regex_new("\\$\\{?([A-Za-z_][A-Za-z0-9_]*)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(reference, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        if (g_getenv(name) && !g_hash_table_contains(context->arguments->variables, name) &&
+            !g_strv_contains(supplied_variables, name) && !g_strv_contains(carried_variables, name))
+            add_variable(self, unit, context, name);
+    }
+    return true;
+}
+
+static bool add_environment(Units *self, GString *unit, const Job *job, const UnitContext *context, GError **error)
+{
+    for (const char *const *name = carried_variables; *name; name++)
+        if (g_getenv(*name))
+            unit_add_variable(unit, *name, g_getenv(*name));
+    if (!context->run_as) /* Where a run by hand looks. */
+        unit_add_variable(unit, "XDG_STATE_HOME", g_get_user_state_dir());
+    add_login(self, unit, context, &job->source->login);
+    if (job->hive_table)
+        add_login(self, unit, context, &context->site->hive->login);
+    return add_variables_of(self, unit, context, job_file(job), error) &&
+           (!context->site_file || add_variables_of(self, unit, context, context->site_file, error));
+}
+
+static bool any_matches(const char *pattern, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (texts[i] && g_regex_match_simple(pattern, texts[i], G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
+static void add_confinement(GString *unit, const Job *job, const UnitContext *context)
+{
+    g_string_append(unit, hardening);
+    if (!context->run_as)
+        return;
+    g_string_append(unit, system_hardening);
+    if (!g_str_equal(context->run_as, "root"))
+        g_string_append(unit, "CapabilityBoundingSet=\n");
+
+    const Login *login = &job->source->login;
+    const char *const used[] = {job->target_dir,      job->warehouse_dir,      job->source->url,
+                                login->password_file, login->password_command, job_file(job),
+                                context->site_file,   context->program,        context->working_folder};
+    if (!any_matches("(/|%2[Ff])tmp\\b", used, G_N_ELEMENTS(used)))
+        g_string_append(unit, "PrivateTmp=yes\n");
+
+    const char *folder = job->target_dir ? job->target_dir : job->warehouse_dir;
+    const bool is_relative =
+        folder && !context->site->filesystem && !g_path_is_absolute(folder) && !path_is_url(folder);
+    const char *const written[] = {is_relative ? context->working_folder : folder, job->source->url};
+    if (!any_matches("^((jdbc:)?sqlite:|file:)?/+(usr|etc|boot)\\b", written, G_N_ELEMENTS(written)))
+        g_string_append(unit, "ProtectSystem=full\n");
+}
+
+static GString *start_unit(const Units *self, const Job *job)
+{
+    GString *unit = g_string_new(self->header);
+    g_autofree char *name = g_utf8_make_valid(job->name, -1);
+    g_autofree char *description = g_strdup_printf("agent job '%s'", name);
+    unit_add_setting(g_string_append(unit, "[Unit]\n"), "Description",
+                     unit_can_hold(description) ? description : self->name);
+    return unit;
+}
+
+static char *service_text(Units *self, const Job *job, const UnitContext *context, GError **error)
+{
+    g_autoptr(GString) unit = start_unit(self, job);
+    if (context->run_as)
+        g_string_append(unit, "Wants=network-online.target\nAfter=network-online.target\n");
+    g_string_append(unit, "OnFailure=" FAILURE_UNIT "%N.service\n\n[Service]\nType=oneshot\n");
+    if (context->run_as)
+        g_string_append_printf(unit, "User=%s\nStateDirectory=" SERVICE_STATE_FOLDER "/%s\n", context->run_as,
+                               context->run_as);
+    add_command(unit, job, context);
+    if (!add_environment(self, unit, job, context, error))
+        return NULL;
+
+    /* Each of `tables` has the whole `timeout` to itself. */
+    const guint64 own_limit = job->timeout_seconds ? job->timeout_seconds + GRACE_SECONDS : DEFAULT_LIMIT_SECONDS;
+    const guint64 limit = job->tables_count > 0 ? MAX(own_limit, DEFAULT_LIMIT_SECONDS) : own_limit;
+    g_string_append_printf(unit,
+                           "TimeoutStartSec=%" G_GUINT64_FORMAT "\n"
+                           "# Another run holds the target's lock.\nSuccessExitStatus=75\nSyslogIdentifier=agent\n\n",
+                           limit);
+    add_confinement(unit, job, context);
+    return g_string_free(g_steal_pointer(&unit), false);
+}
+
+static char *timer_text(const Units *self, const Job *job, const Site *site)
+{
+    GString *unit = start_unit(self, job);
+    g_autofree char *event = calendar_in_zone(job->schedule, site->time_zone);
+    g_string_append_printf(
+        unit, "\n[Timer]\nOnCalendar=%s\nAccuracySec=1s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n",
+        event);
+    return g_string_free(unit, false);
+}
+
+Units *units_new(const Job *job, const UnitContext *context, GError **error)
+{
+    Units *self = g_new0(Units, 1);
+    g_autofree char *name = unit_name_part(job->name);
+    self->name = g_strconcat("agent-", name, NULL);
+    g_autofree char *file = absolute_path(job_file(job));
+    g_autofree char *canonical = g_canonicalize_filename(file, NULL);
+    GString *header = g_string_new("# Written by 'agent systemd'; change it with 'systemctl edit'. The job is in");
+    unit_add_word(header, canonical);
+    self->header = g_string_free(g_string_append_c(header, '\n'), false);
+    self->credential_files = g_ptr_array_new_with_free_func(g_free);
+    self->timer = timer_text(self, job, context->site);
+    self->service = service_text(self, job, context, error);
+    if (!self->service)
+        g_clear_pointer(&self, units_free);
+    return self;
+}
+
+void units_free(Units *self)
+{
+    g_free(self->name);
+    g_free(self->header);
+    g_free(self->service);
+    g_free(self->timer);
+    g_ptr_array_unref(self->credential_files);
+    g_free(self);
+}
