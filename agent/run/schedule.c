@@ -4,8 +4,6 @@
 #include "agent/net/timeout.h"
 #include "agent/run/table_jobs.h"
 
-#include <openssl/crypto.h>
-
 typedef struct {
     const Job *job;
     const Job *origin; /* The same, or the `tables` job that it is one table of. */
@@ -126,8 +124,6 @@ static void run_step(Runner *self, Step *step)
         self->schedule->action(step->job, &self->context, timeout_cancel(timeout), report, &report->error);
     timeout_free(timeout);
     report->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-    /* A pool's thread is never joined, and may end too late for OpenSSL to free what it holds for it. */
-    OPENSSL_thread_stop();
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     for (unsigned i = 0; i < step->followers->len; i++) {
