@@ -86,6 +86,11 @@ static ExitStatus load_days(GPtrArray *days, const Arguments *arguments)
         output_message("--date sets ${today} and ${yesterday}\nhint: leave them out of --set");
         return EXIT_USAGE;
     }
+    if (dated && (arguments->given & FLAG_RELOAD) && g_date_compare(&arguments->first_day, &arguments->last_day) < 0) {
+        output_message("with --reload, each day of --date would replace the one before\n"
+                       "hint: reload the first day alone, then run the rest");
+        return EXIT_USAGE;
+    }
     ExitStatus status = EXIT_DONE;
     const guint32 last = dated ? g_date_get_julian(&arguments->last_day) : 0;
     for (guint32 julian = dated ? g_date_get_julian(&arguments->first_day) : 0; julian <= last; julian++) {

@@ -63,6 +63,18 @@ def test_a_job_from_never_through_failure_to_success_and_old_age(agent, sqlite):
     assert agent("status", "--json", "job.yaml", env={"XDG_STATE_HOME": "/none"}).report["status"] == "unfinished"
 
 
+def test_an_increment_with_nothing_new_is_a_success(agent, sqlite):
+    create(sqlite, "t")
+    incremental = {"mode": "append", "check-column": "id"}
+    agent.run({"source": sqlite.source, "table": "t", "target-dir": "out", "incremental": incremental})
+    agent("run", "job.yaml")
+    for path in (agent.folder / "out/.agent").glob("*/record.json"):
+        path.write_text(json.dumps({**json.loads(path.read_text()), "time": "2020-01-01T00:00:00Z"}))
+    assert agent("run", "--json", "job.yaml").report["rows"] == 0
+    report = agent("status", "--json", "--max-age=1h", "job.yaml").report
+    assert (report["status"], report["last-commit"]["watermark"]) == ("ok", "2")
+
+
 def test_a_local_lock_is_shown_and_is_no_failure(agent, sqlite):
     create(sqlite, "t")
     agent.run(job_of(sqlite))
@@ -163,6 +175,7 @@ def test_a_backfill_runs_each_day_and_can_retry_those_that_failed(agent, sqlite)
         (["--date=2024-01-01", "--set=today=2024-01-02"], "leave them out of --set"),
         (["--date=2024-01-01..2024-01-02", "undated.yaml"], "would only repeat it"),
         (["--date=2024-01-01..2024-01-02", "absent.yaml"], "absent.yaml"),
+        (["--date=2024-01-01..2024-01-02", "--reload"], "would replace the one before"),
         (["--only=other"], "no job is named 'other'"),
     ],
 )
