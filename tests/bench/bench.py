@@ -54,6 +54,9 @@ def main() -> None:
         cases = [case for case in Cases(Path(scratch)).all() if re.search(arguments.only, case.name)]
         for run in range(arguments.runs):
             for case in cases:
+                if case.once and case.costs:
+                    continue
+                case.prepare()
                 os.sync()  # So that no case pays for writing back what the one before it left.
                 cost, output = measure(case.command)
                 case.size = case.check(output)

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import subprocess
 import sys
 import urllib.request
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class Case:
     tool: str
     command: list[str]
     check: Callable[[str], int]  # Given the command's output: checks the rows, cleans up, and returns the bytes.
+    prepare: Callable[[], None] = lambda: None  # Before each run, and not timed.
+    once: bool = False  # It is slow, and has no peer to be compared with.
     costs: list[Cost] = field(default_factory=list)
     size: int = 0
 
@@ -66,13 +69,18 @@ def check_folder(folder: Path, file_format: str, copies: int = 1) -> int:
     return size
 
 
-def check_report(output: str, rows: int) -> int:
+def check_rows(output: str, rows: int) -> int:
     report = json.loads(output)
     expect(report["rows"], rows)
+    return int(report["bytes"])
+
+
+def check_report(output: str, rows: int) -> int:
+    report = json.loads(output)
     url = f"http://{WEBHDFS}/webhdfs/v1{report['target'].split(WEBHDFS)[1]}?op=LISTSTATUS"
     with urllib.request.urlopen(url) as reply:
         expect(sum(entry["length"] for entry in json.load(reply)["FileStatuses"]["FileStatus"]), report["bytes"])
-    return int(report["bytes"])
+    return check_rows(output, rows)
 
 
 class Cases:
@@ -109,6 +117,59 @@ class Cases:
         command = self.agent_command({**job, "target-dir": folder})
         return Case(source, target, "agent", command, lambda output: check_report(output, rows))
 
+    def increment(self, source: str, target: str, job: dict[str, Any], change: Callable[[], None], rows: int) -> Case:
+        """The first load is not timed, nor is the run after it, which moves the floor above it."""
+        folder = f"/tmp/bench/{source} {target}".replace(" ", "_")
+        command = self.agent_command({**job, "target-dir": folder, "format": "parquet", "delete-target": False})
+
+        @cache
+        def load_once() -> None:
+            subprocess.run([*command, "--reload"], check=True, capture_output=True)
+
+        def prepare() -> None:
+            load_once()
+            subprocess.run(command, check=True, capture_output=True)
+            change()
+
+        return Case(source, target, "agent", command, lambda output: check_rows(output, rows), prepare)
+
+    def small_increment(self, server: Server) -> Case:
+        def add_rows() -> None:
+            top = server.ask("SELECT max(id) FROM events")
+            server.ask(f"INSERT INTO events SELECT id + 100, amount FROM events WHERE id > {top} - 100")
+
+        incremental = {"mode": "append", "check-column": "id", "lookback": "0s"}
+        job = {"source": server.url, "table": "events", "incremental": incremental}
+        return self.increment(f"{server.name} 100 new rows", "HDFS parquet", job, add_rows, 100)
+
+    def nth_increment(self, count: int) -> Case:
+        """Each increment before it left a file. They are kept for the next benchmark."""
+        table = f"ticks_{count}"
+        incremental = {"mode": "append", "check-column": "id", "lookback": "0s"}
+        job = {"name": table, "source": POSTGRES.url, "table": table, "incremental": incremental}
+        command = self.agent_command({**job, "target-dir": f"/tmp/bench/{table}", "delete-target": False})
+
+        def add_row() -> int:
+            return int(POSTGRES.ask(f"INSERT INTO {table} DEFAULT VALUES RETURNING id"))
+
+        def prepare() -> None:
+            POSTGRES.ask(f"SET client_min_messages = error; CREATE TABLE IF NOT EXISTS {table} (id serial PRIMARY KEY)")
+            subprocess.run(command, check=True, capture_output=True)
+            while add_row() < count:
+                subprocess.run(command, check=True, capture_output=True)
+
+        return Case(f"Increment {count:,}", "HDFS text", "agent", command, lambda out: check_rows(out, 1), prepare)
+
+    def merge(self) -> Case:
+        def change_rows() -> None:
+            POSTGRES.ask("UPDATE changing SET version = nextval('versions') WHERE l_orderkey % 100 = 1")
+
+        rows = int(POSTGRES.ask("SELECT count(*) FROM lineitem WHERE l_orderkey % 100 = 1"))
+        incremental = {"mode": "lastmodified", "check-column": "version", "lookback": "0s"}
+        merge_key = {"merge-key": ["l_orderkey", "l_linenumber"]}
+        job = {"source": POSTGRES.url, "table": "changing", "incremental": {**incremental, **merge_key}}
+        return self.increment("PostgreSQL 1% merged", "HDFS parquet", job, change_rows, rows)
+
     def of_server(self, server: Server) -> Iterator[Case]:
         lineitem = {"source": server.url, "table": "lineitem"}
         yield self.floor(server)
@@ -118,17 +179,19 @@ class Cases:
         yield self.local(server.name, "avro", lineitem)
         for file_format in ("parquet", "text"):
             yield self.hdfs(server.name, f"HDFS {file_format}", {**lineitem, "format": file_format}, LINEITEM_ROWS)
-        yield self.local(f"{server.name} by ODBC", "parquet", {**lineitem, "source": server.odbc_url})
+        by_odbc = self.local(f"{server.name} by ODBC", "parquet", {**lineitem, "source": server.odbc_url})
+        yield replace(by_odbc, once=True)
 
         ten = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(10))
         query = f"SELECT l.* FROM lineitem l CROSS JOIN ({ten}) ten WHERE $CONDITIONS"
         bounds = "SELECT min(l_orderkey), max(l_orderkey) FROM lineitem"
         tenfold = {"source": server.url, "query": query, "split-by": "l_orderkey", "boundary-query": bounds}
-        yield self.local(f"{server.name} tenfold", "parquet", tenfold, copies=10)
+        yield replace(self.local(f"{server.name} tenfold", "parquet", tenfold, copies=10), once=True)
 
         five = {"source": server.url, "table": "five"}
         yield self.hdfs(f"{server.name} five rows", "HDFS text", five, 5)
         yield self.hdfs(f"{server.name} five rows", "Hive parquet", {**five, "hive-table": f"bench.{server.name}"}, 5)
+        yield self.small_increment(server)
 
     def all(self) -> list[Case]:
-        return [*self.of_server(POSTGRES), *self.of_server(MARIADB)]
+        return [*self.of_server(POSTGRES), *self.of_server(MARIADB), self.merge(), *map(self.nth_increment, (10, 1000))]

@@ -49,6 +49,21 @@ POSTGRES = Server("PostgreSQL", "postgresql", "test", 15432, "PostgreSQL Unicode
 MARIADB = Server("MariaDB", "mysql", "root", 13306, "MariaDB Unicode")
 
 
+def load_for_increments(server: Server) -> None:
+    if server is MARIADB:
+        rows = "SELECT seq AS id, seq % 1000 AS amount FROM seq_1_to_10000000"
+        server.ask(f"SET sql_log_bin = 0; CREATE TABLE events (id BIGINT PRIMARY KEY, amount INT) {rows}")
+        return
+    server.ask("""
+        CREATE TABLE events AS SELECT n::bigint AS id, n % 1000 AS amount FROM generate_series(1, 10000000) n;
+        ALTER TABLE events ADD PRIMARY KEY (id);
+        CREATE SEQUENCE versions CACHE 1;
+        CREATE TABLE changing AS SELECT *, row_number() OVER () AS version FROM lineitem;
+        SELECT setval('versions', 10000000);
+        CREATE INDEX ON changing (version)""")
+    server.ask("VACUUM (FREEZE, ANALYZE) events, changing")
+
+
 def load(server: Server) -> None:
     """The table of five rows is made last, so it shows that the load is whole."""
     probe = subprocess.run(server.client("SELECT 1 FROM five", DATABASE), capture_output=True, check=False)
@@ -67,6 +82,7 @@ def load(server: Server) -> None:
         load_data = "LOAD DATA LOCAL INFILE '/dev/stdin' INTO TABLE lineitem FIELDS TERMINATED BY '|'"
         server.feed_lineitem(f"SET sql_log_bin = 0; {load_data}")
         server.ask("ANALYZE TABLE lineitem; FLUSH TABLES lineitem FOR EXPORT")
+    load_for_increments(server)
     server.ask(f"CREATE TABLE five ({LINEITEM_COLUMNS}, {KEY}); INSERT INTO five SELECT * FROM lineitem LIMIT 5")
 
 
