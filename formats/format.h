@@ -42,6 +42,7 @@ typedef struct {
     /* The columns that the file was written from, or NULL if they are not known. Text is parsed as these, and without
      * them is strings. Avro takes from it only what its timestamps do not say: digits and zone. */
     Schema *schema;
+    bool may_lack_columns; /* Text may be older than the last columns of `schema`. */
 } ReaderOptions;
 
 /* What a file format supplies. A new one is a folder and a row in format.c. */

@@ -2,8 +2,9 @@
 #include "formats/types.h"
 
 typedef struct {
-    char *name; /* In the files and in Hive. */
-    Type type;  /* Of the values in a Batch. */
+    char *name;              /* In the files and in Hive. */
+    Type type;               /* Of the values in a Batch. */
+    unsigned max_characters; /* Of a string that Hive declares as VARCHAR(n) or CHAR(n); else 0. */
 
     /* Where the column came from. A driver fills these in; name and type start as copies. */
     char *source_name;

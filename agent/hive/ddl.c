@@ -1,12 +1,20 @@
 #include "agent/hive/ddl.h"
 
+#include "formats/widening.h"
+
 char *hive_type_name(Type type, FormatId format)
 {
-    const Format *file_format = format_get(format);
-    const Type stored = file_format->type_in_file ? file_format->type_in_file(type) : type;
+    const Type stored = type_in_format(type, format);
     if (stored.id == TYPE_TIME)
         return g_strdup("string");
     return type_is_timestamp(stored) ? g_strdup("timestamp") : type_to_string(stored);
+}
+
+bool hive_types_equal(Type a, Type b, FormatId format)
+{
+    g_autofree char *first = hive_type_name(a, format);
+    g_autofree char *second = hive_type_name(b, format);
+    return g_str_equal(first, second);
 }
 
 char *hive_ddl_create_database(const HiveName *name)
@@ -16,15 +24,18 @@ char *hive_ddl_create_database(const HiveName *name)
     return g_string_free(sql, false);
 }
 
-static void append_columns(GString *sql, const HiveFiles *files)
+void hive_append_column(GString *sql, const Field *field, FormatId format)
 {
-    for (size_t i = 0; i < files->schema->count; i++) {
-        const Field *field = &files->schema->fields[i];
-        g_autofree char *type = hive_type_name(field->type, files->layout->format);
-        g_string_append(sql, i ? ", " : " (");
-        hive_append_identifier(sql, field->name);
-        g_string_append_printf(sql, " %s", type);
-    }
+    g_autofree char *type = hive_type_name(field->type, format);
+    hive_append_identifier(sql, field->name);
+    g_string_append_printf(sql, " %s", type);
+}
+
+void hive_append_columns(GString *sql, const HiveFiles *files, size_t first)
+{
+    for (size_t i = first; i < files->schema->count; i++)
+        hive_append_column(g_string_append(sql, i > first ? ", " : " ("), &files->schema->fields[i],
+                           files->layout->format);
     g_string_append_c(sql, ')');
 }
 
@@ -53,15 +64,23 @@ char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
     const FileLayout *layout = files->layout;
     GString *sql = g_string_new("CREATE EXTERNAL TABLE ");
     hive_append_name(sql, name);
-    append_columns(sql, files);
+    hive_append_columns(sql, files, 0);
     if (layout->format == FORMAT_TEXT)
         append_text_format(sql, &layout->text);
     else
         g_string_append(sql, layout->format == FORMAT_AVRO ? " STORED AS AVRO" : " STORED AS PARQUET");
     g_string_append(sql, " LOCATION ");
     hive_append_string(sql, files->folder);
+    g_string_append(sql, " TBLPROPERTIES ('" HIVE_MADE_BY_US "'='true'");
     if (layout->format == FORMAT_TEXT && layout->text.header)
-        g_string_append(sql, " TBLPROPERTIES ('skip.header.line.count'='1')");
+        g_string_append(sql, ", 'skip.header.line.count'='1'");
+    return g_string_free(g_string_append_c(sql, ')'), false);
+}
+
+char *hive_ddl_drop_table(const HiveName *name)
+{
+    GString *sql = g_string_new("DROP TABLE IF EXISTS ");
+    hive_append_name(sql, name);
     return g_string_free(sql, false);
 }
 

@@ -11,11 +11,21 @@ typedef struct {
 
 /* Hive's name, in lower case, for the type that a `format` file gives a column of `type`. */
 char *hive_type_name(Type type, FormatId format);
+bool hive_types_equal(Type a, Type b, FormatId format);
+
+/* A column's name and type; and a list of those from `first` on, in brackets. */
+void hive_append_column(GString *sql, const Field *field, FormatId format);
+void hive_append_columns(GString *sql, const HiveFiles *files, size_t first);
+
+/* The property that marks a table as made by us. */
+#define HIVE_MADE_BY_US "agent.made"
 
 char *hive_ddl_create_database(const HiveName *name);
 
 /* Fails if the table exists, so that one made meanwhile is never taken for ours. */
 char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files);
+
+char *hive_ddl_drop_table(const HiveName *name);
 
 /* Stops Hive from answering COUNT(*) and MAX out of statistics on files that are gone. */
 char *hive_ddl_reset_statistics(const HiveName *name);

@@ -45,12 +45,15 @@ static bool check_folder(const HiveServer *server, const char *folder, GError **
     return true;
 }
 
-static bool check_names(const Schema *schema, GError **error)
+/* Hive looks for an Avro field by its name in lower case, and gives NULL if there is none. */
+static bool check_names(const HiveFiles *files, GError **error)
 {
-    for (size_t i = 0; i < schema->count; i++)
-        if (!hive_is_plain_name(schema->fields[i].name))
-            return fail(error, ERROR_FATAL, "'%s' cannot name a Hive column\nhint: rename it with AS in a 'query'",
-                        schema->fields[i].name);
+    for (size_t i = 0; i < files->schema->count; i++) {
+        const char *name = files->schema->fields[i].name;
+        if (!hive_is_plain_name(name) || (files->layout->format == FORMAT_AVRO && strpbrk(name, G_CSET_A_2_Z)))
+            return fail(error, ERROR_FATAL,
+                        "Hive cannot read a column that the files call '%s'\nhint: reload the target", name);
+    }
     return true;
 }
 
@@ -58,7 +61,7 @@ bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GErro
 {
     return (files->layout->format != FORMAT_TEXT || text_style_check(&files->layout->text, error)) &&
            check_codec(server, files->layout, error) && check_folder(server, files->folder, error) &&
-           check_names(files->schema, error);
+           check_names(files, error);
 }
 
 static bool property_is(const HiveTable *table, const char *key, const char *value)
@@ -194,36 +197,6 @@ static bool check_same_style(const TextStyle *table, const TextStyle *job, GErro
            check_same_text("header", table->header ? "true" : "false", job->header ? "true" : "false", error);
 }
 
-static char *table_column(const HiveTable *table, size_t index)
-{
-    if (index >= table->column_names->len)
-        return g_strdup("absent");
-    return g_strdup_printf("'%s' %s", (char *)table->column_names->pdata[index],
-                           (char *)table->column_types->pdata[index]);
-}
-
-static char *file_column(const HiveFiles *files, size_t index)
-{
-    if (index >= files->schema->count)
-        return g_strdup("absent");
-    g_autofree char *type = hive_type_name(files->schema->fields[index].type, files->layout->format);
-    return g_strdup_printf("'%s' %s", files->schema->fields[index].name, type);
-}
-
-static bool check_same_columns(const HiveTable *table, const HiveFiles *files, GError **error)
-{
-    for (size_t i = 0; i < MAX(table->column_names->len, files->schema->count); i++) {
-        g_autofree char *theirs = table_column(table, i);
-        g_autofree char *ours = file_column(files, i);
-        if (!g_str_equal(theirs, ours))
-            return fail(error, ERROR_FATAL,
-                        "column %zu is %s in the table, but %s in the source\n"
-                        "hint: make them agree with 'columns', a 'query' or ALTER TABLE, or name a new 'hive-table'",
-                        i + 1, theirs, ours);
-    }
-    return true;
-}
-
 bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GError **error)
 {
     FileLayout layout = {0};
@@ -239,6 +212,5 @@ bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GErro
                     "it holds %s, and the job writes %s\n"
                     "hint: leave out 'format' and 'text' to follow the table, or name a new 'hive-table'",
                     format_get(layout.format)->name, format_get(files->layout->format)->name);
-    return (layout.format != FORMAT_TEXT || check_same_style(&layout.text, &files->layout->text, error)) &&
-           check_same_columns(table, files, error);
+    return layout.format != FORMAT_TEXT || check_same_style(&layout.text, &files->layout->text, error);
 }

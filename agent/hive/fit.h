@@ -12,5 +12,5 @@ bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GErro
  * such files into its folder. */
 bool hive_table_layout(const HiveTable *table, FileLayout *layout, GError **error);
 
-/* Refuses a table with another folder, format, text style or columns. */
+/* Refuses a table with another folder, format or text style. */
 bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GError **error);

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef enum { TYPES_UNSET, TYPES_EXACT, TYPES_COMPATIBLE, TYPES_SQOOP } TypeRules;
 typedef enum { UNREPRESENTABLE_UNSET, UNREPRESENTABLE_FAIL, UNREPRESENTABLE_SET_NULL } Unrepresentable;
+typedef enum { SCHEMA_CHANGE_UNSET, SCHEMA_CHANGE_ADD_COLUMNS, SCHEMA_CHANGE_FAIL } SchemaChange;
 
 typedef enum { INCREMENTAL_UNSET, INCREMENTAL_APPEND, INCREMENTAL_LASTMODIFIED } IncrementalMode;
 
@@ -73,6 +74,7 @@ typedef struct {
     Unrepresentable unrepresentable;
     char *hive_table;
     IncrementalSettings *incremental;
+    SchemaChange schema_change;
     unsigned min_rows;
     uint64_t timeout_seconds;
     uint64_t memory_limit; /* In bytes. */

@@ -3,6 +3,7 @@
 #include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
 #include "agent/run/layout.h"
+#include "agent/run/precedent.h"
 #include "agent/run/target_folder.h"
 
 Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
@@ -61,6 +62,8 @@ bool destination_resume(Destination *self, GError **error)
     const Record *head = self->state->head;
     report_commit(self->report, head);
     report_note(self->report, "finished an earlier run that stopped after its commit; the source was not read again");
+    if (self->hive)
+        hive_target_allow_remaking(self->hive);
     return (!self->hive || hive_target_prepare(self->hive, self->location, head->schema, &head->layout, error)) &&
            declare_and_settle(self, error);
 }
@@ -75,22 +78,27 @@ bool destination_begin(Destination *self, GError **error)
     return publisher_begin(self->publisher, publish_mode(self->job), NULL, error);
 }
 
-bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)
+Schema *destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)
 {
     if (!layout_choose(self->job, self->hive, self->state, out_layout, error) ||
         !column_types_apply(self->job, out_layout->format, schema, error))
-        return false;
+        return NULL;
     const NameRule format_rule = format_get(out_layout->format)->needs_plain_names ? NAMES_PLAIN : NAMES_AS_SOURCE;
     column_names_assign(schema, self->hive ? NAMES_PLAIN_LOWER : format_rule);
 
     /* Hive's own files have no extension: with no record, its table says what they are. */
     const bool table_decides =
         !self->state->head && self->hive && hive_target_existing_layout(self->hive, &(FileLayout){0});
-    if (self->job->append && !table_decides && !layout_check_append(self->state, schema, out_layout, error)) {
-        g_prefix_error(error, "cannot append to %s: ", self->location->url);
-        return false;
+    const bool keeps_files = publish_mode(self->job) == PUBLISH_APPEND;
+    g_autoptr(Schema) columns = NULL;
+    if (!keeps_files || table_decides || layout_check_append(self->state, schema, out_layout, error))
+        columns = precedent_follow(self, keeps_files, schema, out_layout, error);
+    if (!columns) {
+        g_prefix_error(error, "cannot %s %s: ", keeps_files ? "append to" : "write to", self->location->url);
+        return NULL;
     }
-    return !self->hive || hive_target_prepare(self->hive, self->location, schema, out_layout, error);
+    const bool fits = !self->hive || hive_target_prepare(self->hive, self->location, columns, out_layout, error);
+    return fits ? g_steal_pointer(&columns) : NULL;
 }
 
 bool destination_publish(Destination *self, Record *record, GError **error)

@@ -24,8 +24,9 @@ bool destination_resume(Destination *self, GError **error);
 /* Refuses a folder that the job may not write, before the source is touched. */
 bool destination_begin(Destination *self, GError **error);
 
-/* Picks the layout, names the columns of `schema` for it, and refuses what the folder or Hive could not take. */
-bool destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error);
+/* Picks the layout, gives the fields of `schema` their names and types in the files, and refuses what the folder or
+ * Hive could not take. Returns the files' columns, which may be in another order. */
+Schema *destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error);
 
 /* Commits the record's staged files, moves them into view and declares the table. */
 bool destination_publish(Destination *self, Record *record, GError **error);

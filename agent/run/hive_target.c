@@ -1,6 +1,7 @@
 #include "agent/run/hive_target.h"
 
 #include "agent/hive/catalog.h"
+#include "agent/hive/columns.h"
 #include "agent/hive/fit.h"
 #include "agent/hive/folder.h"
 #include "agent/net/backoff.h"
@@ -19,6 +20,7 @@ struct HiveTarget {
     HiveSession *session;
     HiveEntry entry;
     int64_t looked_up_at;
+    bool may_remake;
 
     /* What hive_target_prepare accepted. */
     char *folder;
@@ -106,6 +108,16 @@ char *hive_target_folder(HiveTarget *self, GError **error)
     return folder;
 }
 
+const HiveTable *hive_target_table(const HiveTarget *self)
+{
+    return self->entry.table;
+}
+
+void hive_target_allow_remaking(HiveTarget *self)
+{
+    self->may_remake = true;
+}
+
 bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout)
 {
     return self->entry.table && hive_table_layout(self->entry.table, layout, NULL);
@@ -121,11 +133,32 @@ static HiveFiles files_of(const HiveTarget *self)
     return (HiveFiles){self->folder, self->schema, &self->layout};
 }
 
+/* The statements that give the existing table the files' columns. */
+static GPtrArray *plan_changes(const HiveTarget *self, GError **error)
+{
+    const HiveFiles files = files_of(self);
+    const bool may_remake = self->may_remake && hive_table_is_ours(self->entry.table);
+    GPtrArray *statements = hive_columns_alter(&self->name, self->entry.table, &files, may_remake ? NULL : error);
+    if (statements || !may_remake)
+        return statements;
+    statements = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(statements, hive_ddl_drop_table(&self->name));
+    g_ptr_array_add(statements, hive_ddl_create_table(&self->name, &files));
+    return statements;
+}
+
+static bool check_table(const HiveTarget *self, const HiveFiles *files, GError **error)
+{
+    g_autoptr(GPtrArray) changes =
+        hive_check_table_fits(self->entry.table, files, error) ? plan_changes(self, error) : NULL;
+    return changes != NULL;
+}
+
 static bool check_fit(const HiveTarget *self, GError **error)
 {
     const HiveFiles files = files_of(self);
     return (hive_check_readable(hive_session_server(self->session), &files, error) &&
-            (!self->entry.table || hive_check_table_fits(self->entry.table, &files, error))) ||
+            (!self->entry.table || check_table(self, &files, error))) ||
            failed_to(self, "write to", error);
 }
 
@@ -171,11 +204,21 @@ static bool answers_from_statistics(const HiveTarget *self)
            hive_session_server(self->session)->major_version < 3;
 }
 
+static bool change_columns(HiveTarget *self, GError **error)
+{
+    g_autoptr(GPtrArray) changes = plan_changes(self, error);
+    for (unsigned i = 0; changes && i < changes->len; i++)
+        if (!execute(self, g_strdup(changes->pdata[i]), "change the columns of", error))
+            return false;
+    return changes != NULL;
+}
+
 static bool bring_up_to_date(HiveTarget *self, GError **error)
 {
     if (self->entry.table)
-        return !answers_from_statistics(self) ||
-               execute(self, hive_ddl_reset_statistics(&self->name), "reset the statistics of", error);
+        return change_columns(self, error) &&
+               (!answers_from_statistics(self) ||
+                execute(self, hive_ddl_reset_statistics(&self->name), "reset the statistics of", error));
     const HiveFiles files = files_of(self);
     return (self->entry.database_exists ||
             execute(self, hive_ddl_create_database(&self->name), "create the database of", error)) &&

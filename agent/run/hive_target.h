@@ -1,4 +1,5 @@
 #pragma once
+#include "agent/hive/table.h"
 #include "agent/storage/storage.h"
 
 /* A job's `hive-table`. Call the steps in the order given here; all but the last change nothing. */
@@ -13,6 +14,12 @@ HiveTarget *hive_target_open(const Job *job, const Site *site, const char *passw
 /* Hadoop's URL of the table's folder, or of where Hive would put a new one. */
 char *hive_target_folder(HiveTarget *self, GError **error);
 
+/* NULL if there is none yet. */
+const HiveTable *hive_target_table(const HiveTarget *self);
+
+/* Lets a table of ours be dropped and made again, where ALTER cannot give it the files' columns. */
+void hive_target_allow_remaking(HiveTarget *self);
+
 /* If the table exists, sets `layout`'s format and text style to the table's and returns true. */
 bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout);
 
@@ -24,8 +31,8 @@ bool hive_target_needs_int96(const HiveTarget *self);
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error);
 
-/* Once the files are published: creates the database and the table if absent, and drops stale statistics.
- * Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */
+/* Once the files are published: creates the database and the table if absent, or gives it the files' columns and drops
+ * stale statistics. Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */
 bool hive_target_declare(HiveTarget *self, GError **error);
 
 void hive_target_free(HiveTarget *self);

@@ -4,6 +4,7 @@
 #include "agent/run/destination.h"
 #include "agent/run/extract.h"
 #include "agent/run/file_series.h"
+#include "formats/arrange.h"
 
 /* Turns a read into staged files. */
 typedef struct {
@@ -17,10 +18,11 @@ static bool prepare_record(Consumer *consumer, Schema *schema, GError **error)
 {
     Stager *self = (Stager *)consumer;
     FileLayout layout;
-    if (!destination_fit(self->destination, schema, &layout, error))
+    g_autoptr(Schema) columns = destination_fit(self->destination, schema, &layout, error);
+    if (!columns)
         return false;
     g_clear_pointer(&self->record, record_free);
-    self->record = record_new(self->destination->job->name, schema, &layout);
+    self->record = record_new(self->destination->job->name, columns, &layout);
     return true;
 }
 
@@ -32,7 +34,10 @@ static Writer *open_files(Consumer *consumer, const Task *task, Cancel *cancel, 
         .table_name = self->table_name,
         .memory = task->writer_memory,
     };
-    return file_series_new(task, &options, self->destination->publisher, cancel, files);
+    Task arranged = *task;
+    arranged.schema = self->record->schema;
+    Writer *series = file_series_new(&arranged, &options, self->destination->publisher, cancel, files);
+    return arrange_writer_new(series, task->schema, arranged.schema);
 }
 
 static void stager_clear(Stager *self)

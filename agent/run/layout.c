@@ -63,26 +63,6 @@ static bool text_reads_alike(const TextStyle *a, const TextStyle *b)
            g_str_equal(a->null_string, b->null_string) && g_str_equal(a->null_non_string, b->null_non_string);
 }
 
-static char *describe_field(const Schema *schema, size_t index)
-{
-    if (index >= schema->count)
-        return g_strdup("absent");
-    g_autofree char *type = type_to_string(schema->fields[index].type);
-    return g_strdup_printf("'%s' %s", schema->fields[index].name, type);
-}
-
-static bool check_same_columns(const Schema *existing, const Schema *schema, GError **error)
-{
-    for (size_t i = 0; i < MAX(existing->count, schema->count); i++) {
-        g_autofree char *there = describe_field(existing, i);
-        g_autofree char *here = describe_field(schema, i);
-        if (!g_str_equal(there, here))
-            return fail(error, ERROR_FATAL, "column %zu is %s in its files, but %s in the source" APPEND_HINT, i + 1,
-                        there, here);
-    }
-    return true;
-}
-
 static bool has_timestamp(const Schema *schema)
 {
     for (size_t i = 0; i < schema->count; i++)
@@ -111,5 +91,5 @@ bool layout_check_append(const TargetState *target, const Schema *schema, const 
     if (layout->format == FORMAT_PARQUET && existing.int96_timestamps != layout->int96_timestamps &&
         has_timestamp(schema))
         return fail(error, ERROR_FATAL, "its files hold INT64 timestamps, which this Hive cannot read" APPEND_HINT);
-    return check_same_columns(target->head->schema, schema, error);
+    return true;
 }

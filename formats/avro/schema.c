@@ -37,8 +37,13 @@ Type avro_type_in_file(Type type)
     return type;
 }
 
-static json_t *describe_type(Type type)
+static json_t *describe_type(const Field *field)
 {
+    /* Hive reads a VARCHAR or CHAR column only from files that state its length. */
+    if (field->max_characters > 0)
+        return json_pack("{sssssi}", "type", "string", "logicalType", "varchar", "maxLength",
+                         (int)field->max_characters);
+    const Type type = avro_type_in_file(field->type);
     if (!types[type.id].logical)
         return json_string(types[type.id].primitive);
     json_t *json = json_pack("{ssss}", "type", types[type.id].primitive, "logicalType", types[type.id].logical);
@@ -51,8 +56,8 @@ static json_t *describe_field(const Field *field)
 {
     g_autofree char *name = g_utf8_make_valid(field->name, -1);
     g_autofree char *column = g_utf8_make_valid(field->source_name, -1);
-    return json_pack("{ss s[so] sn ss ss}", "name", name, "type", "null", describe_type(avro_type_in_file(field->type)),
-                     "default", "columnName", column, "sqlType", types[field->type.id].jdbc_code);
+    return json_pack("{ss s[so] sn ss ss}", "name", name, "type", "null", describe_type(field), "default", "columnName",
+                     column, "sqlType", types[field->type.id].jdbc_code);
 }
 
 static char *record_name(const char *table)

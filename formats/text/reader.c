@@ -272,6 +272,21 @@ static bool read_first_record(TextReader *self, GError **error)
     return self->is_ours || name_columns(self, header, scan.field_count, error);
 }
 
+/* The first record tells how many columns there were when the file was written. */
+static bool drop_later_columns(TextReader *self, GError **error)
+{
+    Scan scan;
+    if (!measure_first_record(self, &scan, error))
+        return false;
+    if (scan.outcome == SCAN_END || scan.field_count >= self->schema->count)
+        return true;
+    g_autoptr(Schema) all = self->schema;
+    self->schema = schema_new();
+    for (size_t i = 0; i < scan.field_count; i++)
+        schema_add_copy(self->schema, &all->fields[i]);
+    return true;
+}
+
 Reader *text_open_reader(Source *source, const ReaderOptions *options, Schema **out_schema, GError **error)
 {
     static const ReaderDriver driver = {.read = text_read, .destroy = text_reader_destroy};
@@ -287,6 +302,8 @@ Reader *text_open_reader(Source *source, const ReaderOptions *options, Schema **
     g_autoptr(Reader) reader = &self->base;
     scanner_init(&self->scanner, &self->style);
     if (!text_style_check(&self->style, error) || !skip_byte_order_mark(self, error))
+        return NULL;
+    if (options->may_lack_columns && !drop_later_columns(self, error))
         return NULL;
     if ((self->style.header || !self->is_ours) && !read_first_record(self, error))
         return NULL;

@@ -207,9 +207,9 @@ def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, 
         "parted": (f"{columns} PARTITIONED BY (day string)", {}, "it is partitioned"),
         "bucketed": (f"{columns} CLUSTERED BY (id) INTO 2 BUCKETS", {}, "it is bucketed"),
         "footed": (f"{columns} TBLPROPERTIES ('skip.footer.line.count'='1')", {}, "skip.footer.line.count"),
-        "narrow": ("(id int, name varchar(2))", {}, "column 2 is 'name' varchar(2) in the table, but 'name' string"),
-        "swapped": ("(name string, id int)", {}, "column 1 is 'name' string in the table, but 'id' int"),
-        "longer": ("(id int, name string, extra int)", {}, "column 3 is 'extra' int in the table, but absent"),
+        "narrow": ("(id int, name varchar(2))", {}, "Hive would cut it to the table's 2"),
+        "nested": ("(id int, name array<string>)", {}, "its column 'name' is array<string>"),
+        "longer": ("(id int, name string, extra int)", {}, "column 'extra' is in the table, but not in the source"),
     }
     statements = [f"CREATE EXTERNAL TABLE {name} {case[0]}" for name, case in cases.items()]
     create(hive, *statements, f"CREATE EXTERNAL TABLE plain {columns}", "CREATE VIEW seen AS SELECT * FROM plain")
@@ -228,7 +228,7 @@ def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, 
     result = agent.run(*(job(hive, name, append=True, **keys) for name, keys, _ in refusals), expect=1)
 
     for report, (name, _, message) in zip(result.reports, refusals, strict=True):
-        assert f"{hive.database}.{name}" in report["error"]
+        assert f"{hive.database}.{name}" in report["error"] or report["target"].endswith(name)
         assert message in report["error"] and "\nhint: " in report["error"]
         assert not report["published"]
     assert rows_of(hive, "plain") == []

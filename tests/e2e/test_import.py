@@ -50,8 +50,7 @@ def test_append_refuses_files_that_would_not_read_together(agent, job):
     changes = [
         ({"format": "avro"}, "it holds text files"),
         ({"text": {"null-string": "NULL"}}, "NULL markers"),
-        ({"columns": ["name", "id"]}, "column 1 is 'id' int in its files, but 'name' string"),
-        ({"columns": ["id"]}, "column 2 is 'name' string in its files, but absent"),
+        ({"columns": ["id"]}, "column 'name' is in its files, but not in the source"),
     ]
     result = agent.run(*({**job, "append": True, **change} for change, _ in changes), expect=1)
     for report, (_, cause) in zip(result.reports, changes, strict=True):

@@ -124,7 +124,8 @@ static bool read_field(const json_t *column, Schema *schema)
     Field *field = schema_add(schema, source_name, type, source_type);
     g_free(field->name);
     field->name = g_strdup(name);
-    return true;
+    const char *exact = text_of(column, "converted-from");
+    return !exact || type_from_string(exact, &field->source_type, NULL);
 }
 
 static bool read_column(const json_t *column, Record *self)

@@ -41,9 +41,11 @@ static json_t *columns_to_json(const Schema *schema)
     for (size_t i = 0; i < schema->count; i++) {
         const Field *field = &schema->fields[i];
         g_autofree char *type = type_to_string(field->type);
-        json_array_append_new(columns, json_pack("{so so ss so}", "name", text_to_json(field->name), "source-name",
+        g_autofree char *exact =
+            type_equal(field->type, field->source_type) ? NULL : type_to_string(field->source_type);
+        json_array_append_new(columns, json_pack("{so so ss so ss*}", "name", text_to_json(field->name), "source-name",
                                                  text_to_json(field->source_name), "type", type, "source-type",
-                                                 text_to_json(field->source_type_name)));
+                                                 text_to_json(field->source_type_name), "converted-from", exact));
     }
     return columns;
 }

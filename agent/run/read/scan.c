@@ -43,7 +43,8 @@ static Reader *open_as_it_is(const Scan *self, const DataFile *file, Source *sou
         return NULL;
     }
     const Record *head = self->listing->head;
-    const ReaderOptions options = {self->text, codec_of_text_file(file->name), head ? head->schema : NULL};
+    const ReaderOptions options = {self->text, codec_of_text_file(file->name), head ? head->schema : NULL,
+                                   head != NULL};
     return format_get(format)->open_reader(source, &options, out_schema, error);
 }
 

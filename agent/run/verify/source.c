@@ -1,8 +1,11 @@
 #include "agent/run/verify/source.h"
 
+#include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
+#include "agent/run/evolution.h"
 #include "agent/run/extract.h"
 #include "agent/run/verify/findings.h"
+#include "formats/arrange.h"
 
 #include <inttypes.h>
 
@@ -35,21 +38,24 @@ typedef struct {
 static Writer *open_digest(Consumer *consumer, const Task *task, G_GNUC_UNUSED Cancel *cancel, GPtrArray *digests)
 {
     static const WriterDriver driver = {.write = digest_write, .commit = digest_commit, .destroy = digest_destroy};
-    const FileLayout *layout = &((Digester *)consumer)->check->head->layout;
+    const Record *head = ((Digester *)consumer)->check->head;
+    const FileLayout *layout = &head->layout;
     DigestWriter *self = g_new0(DigestWriter, 1);
     self->base.driver = &driver;
     self->digest = digest_new(task->schema->count, layout->format == FORMAT_TEXT ? &layout->text : NULL);
     g_ptr_array_add(digests, self->digest);
-    return &self->base;
+    return arrange_writer_new(&self->base, task->schema, head->schema);
 }
 
-static char *describe_column(const Schema *schema, size_t index)
+/* Either may be NULL. */
+static void compare_field(const SourceCheck *self, const Field *target, const Field *source)
 {
-    if (index >= schema->count)
-        return g_strdup("absent");
-    g_autofree char *type = type_to_string(schema->fields[index].type);
-    g_autofree char *name = g_utf8_make_valid(schema->fields[index].source_name, -1);
-    return g_strdup_printf("'%s' %s", name, type);
+    g_autofree char *here = target ? type_to_string(target->type) : g_strdup("absent");
+    g_autofree char *there = source ? type_to_string(source->type) : g_strdup("absent");
+    g_autofree char *name = g_utf8_make_valid((target ? target : source)->source_name, -1);
+    if (!g_str_equal(here, there))
+        findings_add(self->findings, "column", name, "column '%s' is %s in the target, but %s in the source", name,
+                     here, there);
 }
 
 /* Values of other columns cannot be compared, so a finding here also stops the read. */
@@ -59,13 +65,18 @@ static bool prepare_columns(Consumer *consumer, Schema *source, GError **error)
     const Schema *target = self->head->schema;
     if (!column_types_apply(self->job, self->head->layout.format, source, error))
         return false;
-    for (size_t i = 0; i < MAX(source->count, target->count); i++) {
-        g_autofree char *here = describe_column(target, i);
-        g_autofree char *there = describe_column(source, i);
-        if (!g_str_equal(here, there))
-            findings_add(self->findings, "column", (i < target->count ? target : source)->fields[i].source_name,
-                         "column %zu is %s in the target, but %s in the source", i + 1, here, there);
+    column_names_assign(source, NAMES_AS_SOURCE);
+    g_autofree const int *origins =
+        evolution_align(self->job, &(Precedent){.columns = target, .layout = &self->head->layout}, source);
+    g_autofree bool *is_in_target = g_new0(bool, source->count);
+    for (size_t i = 0; i < target->count; i++) {
+        compare_field(self, &target->fields[i], origins[i] < 0 ? NULL : &source->fields[origins[i]]);
+        if (origins[i] >= 0)
+            is_in_target[origins[i]] = true;
     }
+    for (size_t i = 0; i < source->count; i++)
+        if (!is_in_target[i])
+            compare_field(self, NULL, &source->fields[i]);
     return self->findings->len == 0 || fail(error, ERROR_FATAL, "the columns differ");
 }
 

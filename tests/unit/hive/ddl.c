@@ -47,5 +47,5 @@ Test(hive_ddl, declares_text_with_its_whole_style)
     cr_expect_str_eq(sql, "CREATE EXTERNAL TABLE `d`.`t` (`date` decimal(10,2), `t` string, `z` timestamp) "
                           "ROW FORMAT DELIMITED FIELDS TERMINATED BY '55' ESCAPED BY '\\\\' NULL DEFINED AS '\\\\N' "
                           "STORED AS TEXTFILE LOCATION 'hdfs://n/it\\047s' "
-                          "TBLPROPERTIES ('skip.header.line.count'='1')");
+                          "TBLPROPERTIES ('agent.made'='true', 'skip.header.line.count'='1')");
 }

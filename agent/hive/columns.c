@@ -1,0 +1,96 @@
+#include "agent/hive/columns.h"
+
+#include "formats/widening.h"
+
+#define AVRO_TIMESTAMP_DIGITS 3
+
+static bool read_type(const char *name, FormatId format, Field *field)
+{
+    if (g_str_has_prefix(name, "varchar(") || g_str_has_prefix(name, "char(")) {
+        field->type = (Type){.id = TYPE_STRING};
+        field->max_characters = (unsigned)g_ascii_strtoull(strchr(name, '(') + 1, NULL, 10);
+        return true;
+    }
+    if (!type_from_string(name, &field->type, NULL))
+        return false;
+    if (field->type.id == TYPE_TIMESTAMP && format == FORMAT_AVRO)
+        field->type.scale = AVRO_TIMESTAMP_DIGITS;
+    return true;
+}
+
+Schema *hive_table_schema(const HiveTable *table, FormatId format, GError **error)
+{
+    g_autoptr(Schema) schema = schema_new();
+    for (unsigned i = 0; i < table->column_names->len; i++) {
+        const char *name = table->column_names->pdata[i], *type = table->column_types->pdata[i];
+        if (!read_type(type, format, schema_add(schema, name, (Type){0}, NULL))) {
+            g_set_error(error, AGENT_ERROR, ERROR_FATAL,
+                        "its column '%s' is %s, which we cannot write\n"
+                        "hint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT",
+                        name, type);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&schema);
+}
+
+bool hive_table_is_ours(const HiveTable *table)
+{
+    const char *purge = hive_table_property(table, "external.table.purge");
+    return hive_table_property(table, HIVE_MADE_BY_US) && g_str_equal(table->kind, "EXTERNAL_TABLE") &&
+           (!purge || g_ascii_strcasecmp(purge, "false") == 0);
+}
+
+static GString *start_alter(const HiveName *name, const char *action)
+{
+    GString *sql = g_string_new("ALTER TABLE ");
+    hive_append_name(sql, name);
+    return g_string_append(sql, action);
+}
+
+/* Without CASCADE, old partitions would keep the old columns for good. */
+static char *end_alter(GString *sql, const HiveTable *table)
+{
+    return g_string_free(g_string_append(sql, table->partitioned ? " CASCADE" : ""), false);
+}
+
+static bool refuse_difference(const HiveTable *table, const HiveFiles *files, size_t index, GError **error)
+{
+    const Field *field = index < files->schema->count ? &files->schema->fields[index] : NULL;
+    g_autofree char *type = field ? hive_type_name(field->type, files->layout->format) : NULL;
+    g_autofree char *ours = field ? g_strdup_printf("'%s' %s", field->name, type) : g_strdup("absent");
+    return fail(error, ERROR_FATAL,
+                "column %zu is '%s' %s in the table, but %s in the job's files\n"
+                "hint: make them agree with ALTER TABLE, or name a new 'hive-table'",
+                index + 1, (char *)table->column_names->pdata[index], (char *)table->column_types->pdata[index], ours);
+}
+
+GPtrArray *hive_columns_alter(const HiveName *name, const HiveTable *table, const HiveFiles *files, GError **error)
+{
+    const FormatId format = files->layout->format;
+    g_autoptr(Schema) columns = hive_table_schema(table, format, error);
+    if (!columns)
+        return NULL;
+    g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < columns->count; i++) {
+        const Field *column = &columns->fields[i];
+        const Field *field = i < files->schema->count ? &files->schema->fields[i] : NULL;
+        const bool same_name = field && g_ascii_strcasecmp(column->name, field->name) == 0;
+        if (same_name && hive_types_equal(column->type, field->type, format))
+            continue;
+        if (!same_name || !type_widens(column->type, field->type, files->layout)) {
+            refuse_difference(table, files, i, error);
+            return NULL;
+        }
+        GString *sql = start_alter(name, " CHANGE COLUMN ");
+        hive_append_identifier(sql, field->name);
+        hive_append_column(g_string_append_c(sql, ' '), field, format);
+        g_ptr_array_add(statements, end_alter(sql, table));
+    }
+    if (files->schema->count > columns->count) {
+        GString *sql = start_alter(name, " ADD COLUMNS");
+        hive_append_columns(sql, files, columns->count);
+        g_ptr_array_add(statements, end_alter(sql, table));
+    }
+    return g_steal_pointer(&statements);
+}
