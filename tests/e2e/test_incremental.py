@@ -143,6 +143,28 @@ def test_a_commit_later_than_the_lookback_is_still_found(agent, request, server,
     assert "floor" in job.state()
 
 
+@pytest.mark.parametrize("server", ["postgres", "mariadb", pytest.param("mysql", marks=pytest.mark.mysql)])
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        (["UPDATE t SET u = '2020-01-02' WHERE id = 1"], [1, 1, 2]),
+        (["DELETE FROM t WHERE id = 1", "INSERT INTO t VALUES (3, '2020-01-02')"], [1, 2, 3]),
+    ],
+)
+def test_a_late_commit_that_leaves_the_count_alone_is_still_found(agent, request, server, changes, expected):
+    database = request.getfixturevalue(server)
+    database.execute("CREATE TABLE t (id INT PRIMARY KEY, u DATE)")
+    database.insert("t", [(1, "2020-01-01"), (2, "2020-01-03")])
+    job = Increments(agent, database.source, "u", "lastmodified", lookback="0s")
+    with database.connect() as slow:
+        for statement in ["BEGIN", *changes]:
+            slow.cursor().execute(statement)
+        job.run(), job.run()
+        slow.cursor().execute("COMMIT")
+    job.run()
+    assert job.ids() == expected
+
+
 def test_a_row_under_the_floor_stops_the_job_until_it_is_reloaded_or_accepted(agent, sqlite):
     sqlite.execute("CREATE TABLE t (id INTEGER PRIMARY KEY)", "INSERT INTO t VALUES (10), (20)")
     job = Increments(agent, sqlite.source, "id", lookback="0s")
@@ -219,6 +241,7 @@ def test_state_is_not_used_for_another_job_or_lost_data(agent, sqlite):
     assert "give it 'name: job'" in agent.run({**job.job, "name": "renamed"}, expect=1).error
 
     other = {**job.job, "name": "other", "table": "u"}
+    assert "'job' keeps its rows" in agent("run", "--reload", agent.write("other.yaml", other), expect=1).stderr
     assert [agent.run(other).report["rows"], job.run()["rows"], agent.run(other).report["rows"]] == [1, 0, 0]
     assert "'other' keeps its rows" in job.run("--reload", expect=1)["error"]
     assert job.ids() == [-1, 1, 2]

@@ -100,6 +100,15 @@ bool check_column_count(const CheckColumn *self, char *condition, uint64_t *out_
     return rows != NULL;
 }
 
+char *check_column_digest(const CheckColumn *self, char *condition, GError **error)
+{
+    g_autofree char *owned = condition;
+    g_autofree char *list = g_strdup_printf("CONCAT_WS(' ', COUNT(*), SUM(CRC32(%s)))", self->sql);
+    g_autofree char *sql = select_columns(&self->scope, list, owned);
+    g_autoptr(Rows) rows = connection_query(self->connection, sql, error);
+    return rows ? g_strdup(rows_get(rows, 0, 0)) : NULL;
+}
+
 /* Takes `condition`. */
 static bool select_value(const CheckColumn *self, const char *expression, char *condition, const char *ending,
                          json_t **out_value, GError **error)

@@ -27,6 +27,11 @@ char *both(char *first, char *second);
 
 /* Each takes `condition`, which may be NULL. A value that is not there is set to NULL. */
 bool check_column_count(const CheckColumn *self, char *condition, uint64_t *out_count, GError **error);
+
+/* For a dialect with `read_uncommitted`. Unlike a count, it changes when an update moves a row within the range, or a
+ * delete makes up for an insert. */
+char *check_column_digest(const CheckColumn *self, char *condition, GError **error);
+
 bool check_column_extreme(const CheckColumn *self, const char *min_or_max, char *condition, json_t **out_value,
                           GError **error);
 /* The value that `skipped` others are above or equal to. */

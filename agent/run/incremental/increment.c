@@ -118,6 +118,24 @@ static bool check_no_twin(const Increment *self, const Record *head, GError **er
     return true;
 }
 
+/* A reload may take over from another job only if it is that job under a new name. */
+static bool check_reload_is_of_own_rows(const Increment *self, GError **error)
+{
+    const TargetState *target = self->destination->state;
+    if (!target->head || !target->data_file)
+        return true;
+    GHashTableIter at;
+    g_hash_table_iter_init(&at, target->head->states);
+    for (void *job, *state; g_hash_table_iter_next(&at, &job, &state);)
+        if (!g_str_equal(job, self->destination->job->name) &&
+            g_strcmp0(increment_state_fingerprint(((const JobState *)state)->values), self->fingerprint) != 0)
+            return fail(error, ERROR_FATAL,
+                        "will not reload '%s': the incremental job '%s' keeps its rows and its state there\n"
+                        "hint: run without '--reload', choose another folder, or delete this one yourself",
+                        self->destination->location->url, (const char *)job);
+    return true;
+}
+
 /* Rows that other incremental jobs put there are none of this job's. */
 static bool start_afresh(Increment *self, GError **error)
 {
@@ -173,6 +191,8 @@ Increment *increment_new(Destination *destination, IncrementOptions options, Con
     };
     const Record *head = destination->state->head;
     const JobState *state = head ? g_hash_table_lookup(head->states, job->name) : NULL;
+    if (options.reload && !check_reload_is_of_own_rows(self, error))
+        return NULL;
     if (!options.reload && !(state ? go_on_from(self, state, error) : start_afresh(self, error)))
         return NULL;
     if (!self->seen_file)

@@ -72,9 +72,9 @@ static bool any_is_still_open(const json_t *then, const json_t *now)
     return false;
 }
 
-static bool count_under_candidate(const Window *self, uint64_t *out_count, GError **error)
+static char *digest_under_candidate(const Window *self, GError **error)
 {
-    return check_column_count(&self->column, between(self, self->old->floor, self->old->candidate), out_count, error);
+    return check_column_digest(&self->column, between(self, self->old->floor, self->old->candidate), error);
 }
 
 bool window_survey(Window *self, const Selection *selection, Connection *connection, GError **error)
@@ -104,8 +104,9 @@ bool window_survey(Window *self, const Selection *selection, Connection *connect
     const char *read_uncommitted = connection->dialect->read_uncommitted;
     if (!self->may_be_settled || !read_uncommitted)
         return open != NULL;
-    return connection_execute(connection, read_uncommitted, error) &&
-           count_under_candidate(self, &self->uncommitted_count, error);
+    if (connection_execute(connection, read_uncommitted, error))
+        self->uncommitted_digest = digest_under_candidate(self, error);
+    return self->uncommitted_digest != NULL;
 }
 
 /* The floor may have been raised past the candidate, and must never go down. */
@@ -114,11 +115,10 @@ static bool settle_candidate(Window *self, GError **error)
     const IncrementState *old = self->old;
     IncrementState *next = &self->next;
     next->floor = json_incref(old->floor);
-    uint64_t committed_count = self->uncommitted_count;
-    if (self->may_be_settled && self->column.connection->dialect->read_uncommitted &&
-        !count_under_candidate(self, &committed_count, error))
+    g_autofree char *committed_digest = self->uncommitted_digest ? digest_under_candidate(self, error) : NULL;
+    if (self->uncommitted_digest && !committed_digest)
         return false;
-    if (!self->may_be_settled || committed_count != self->uncommitted_count) {
+    if (!self->may_be_settled || g_strcmp0(committed_digest, self->uncommitted_digest) != 0) {
         next->candidate = json_incref(old->candidate);
         next->candidate_time = old->candidate_time;
         next->open_transactions = json_incref(old->open_transactions);
@@ -266,4 +266,5 @@ void window_clear(Window *self)
     increment_state_clear(&self->next);
     check_column_clear(&self->column);
     self->may_be_settled = false;
+    g_clear_pointer(&self->uncommitted_digest, g_free);
 }

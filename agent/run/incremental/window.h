@@ -25,7 +25,7 @@ typedef struct {
 
     CheckColumn column;
     bool may_be_settled;
-    uint64_t uncommitted_count;
+    char *uncommitted_digest;
 } Window;
 
 uint64_t window_rows(const Window *self);
