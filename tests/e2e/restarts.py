@@ -1,4 +1,4 @@
-"""Servers die in mid-run and come back. Only `tests/run faults` runs these, on servers that it starts for them alone."""
+"""Servers die in mid-run and come back. Only `tests/run faults` runs these, on servers started for them alone."""
 
 import os
 import subprocess
