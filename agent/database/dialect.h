@@ -32,6 +32,8 @@ struct Dialect {
     void (*append_string)(GString *sql, const char *text);
     /* Optional. SQL by which the server turns `value` into a literal, or into NULL if it would make a bad cut. */
     char *(*spell)(const char *value, const Field *field);
+    /* Optional. What goes before and after a string for it to sort by its bytes, whatever its collation. */
+    const char *as_bytes[2];
     bool has_limit;          /* Otherwise FETCH FIRST is tried. */
     bool needs_date_escapes; /* A plain string may not be taken for a date. */
 

@@ -22,6 +22,9 @@ char *selection_sql(const Selection *self);
 /* The columns of the table's primary key, ending with NULL. None for a query. */
 const char *const *selection_primary_key(const Selection *self);
 
+/* Makes each SELECT give rows that are equal in `columns` one after another. Passes over names that it lacks. */
+bool selection_group(Selection *self, Connection *connection, char *const *columns, unsigned count, GError **error);
+
 /* What follows serves snapshots and splitting. */
 
 /* The SELECT of the rows that meet `condition`, which is over the `from` of selection_select. */

@@ -51,7 +51,7 @@ static GString *start_alter(const HiveName *name, const char *action)
 /* Without CASCADE, old partitions would keep the old columns for good. */
 static char *end_alter(GString *sql, const HiveTable *table)
 {
-    return g_string_free(g_string_append(sql, table->partitioned ? " CASCADE" : ""), false);
+    return g_string_free(g_string_append(sql, table->key_names->len > 0 ? " CASCADE" : ""), false);
 }
 
 static bool refuse_difference(const HiveTable *table, const HiveFiles *files, size_t index, GError **error)

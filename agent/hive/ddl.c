@@ -65,6 +65,10 @@ char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
     GString *sql = g_string_new("CREATE EXTERNAL TABLE ");
     hive_append_name(sql, name);
     hive_append_columns(sql, files, 0);
+    if (files->keys && files->keys->count > 0) {
+        const HiveFiles folders = {.schema = files->keys, .layout = &(FileLayout){.format = FORMAT_TEXT}};
+        hive_append_columns(g_string_append(sql, " PARTITIONED BY"), &folders, 0);
+    }
     if (layout->format == FORMAT_TEXT)
         append_text_format(sql, &layout->text);
     else

@@ -7,6 +7,7 @@ typedef struct {
     const char *folder; /* Hadoop's URL. */
     const Schema *schema;
     const FileLayout *layout;
+    const Schema *keys; /* Of their partitions; may be NULL. */
 } HiveFiles;
 
 /* Hive's name, in lower case, for the type that a `format` file gives a column of `type`. */

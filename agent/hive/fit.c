@@ -77,8 +77,6 @@ static const char *special_kind(const HiveTable *table)
         return "a view";
     if (property_is(table, "transactional", "true"))
         return "transactional";
-    if (table->partitioned)
-        return "partitioned";
     if (table->bucketed)
         return "bucketed";
     if (table->stored_in_subfolders)

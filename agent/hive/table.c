@@ -14,6 +14,8 @@ static HiveTable *table_new(void)
     self->input_format = g_strdup("");
     self->column_names = g_ptr_array_new_with_free_func(g_free);
     self->column_types = g_ptr_array_new_with_free_func(g_free);
+    self->key_names = g_ptr_array_new_with_free_func(g_free);
+    self->key_types = g_ptr_array_new_with_free_func(g_free);
     self->properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return self;
 }
@@ -24,10 +26,17 @@ static void set_text(char **member, const char *text)
     *member = g_strdup(text);
 }
 
-static void add_column(HiveTable *self, const char *name, const char *type)
+static void add_column(HiveTable *self, const char *name, const char *type, bool is_key)
 {
-    g_ptr_array_add(self->column_names, g_strchomp(g_ascii_strdown(name, -1)));
-    g_ptr_array_add(self->column_types, g_strchomp(g_ascii_strdown(type, -1)));
+    char *plain = g_strchomp(g_ascii_strdown(name, -1));
+    unsigned index;
+    /* Some descriptions list the partition keys among the columns too. */
+    if (is_key && g_ptr_array_find_with_equal_func(self->column_names, plain, g_str_equal, &index)) {
+        g_ptr_array_remove_index(self->column_names, index);
+        g_ptr_array_remove_index(self->column_types, index);
+    }
+    g_ptr_array_add(is_key ? self->key_names : self->column_names, plain);
+    g_ptr_array_add(is_key ? self->key_types : self->column_types, g_strchomp(g_ascii_strdown(type, -1)));
 }
 
 static HiveTable *finish(HiveTable *self, GError **error)
@@ -45,6 +54,14 @@ static const char *json_text(const json_t *object, const char *key)
     return text ? text : "";
 }
 
+static void add_json_columns(HiveTable *self, const json_t *columns, bool are_keys)
+{
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const json_t *column = json_array_get(columns, i);
+        add_column(self, json_text(column, "name"), json_text(column, "type"), are_keys);
+    }
+}
+
 static void add_json_properties(HiveTable *self, const json_t *owner)
 {
     json_t *properties = json_object_get(owner, "parameters");
@@ -60,18 +77,16 @@ HiveTable *hive_table_from_json(const char *text, GError **error)
     const json_t *table = json_object_get(root, "tableInfo");
     const json_t *storage = json_object_get(table, "sd");
     const json_t *serde = json_object_get(storage, "serdeInfo");
-    const json_t *columns = json_object_get(root, "columns");
 
     HiveTable *self = table_new();
     set_text(&self->kind, json_text(table, "tableType"));
     set_text(&self->location, json_text(storage, "location"));
     set_text(&self->input_format, json_text(storage, "inputFormat"));
     set_text(&self->serde, json_text(serde, "serializationLib"));
-    self->partitioned = json_array_size(json_object_get(table, "partitionKeys")) > 0;
     self->bucketed = json_integer_value(json_object_get(storage, "numBuckets")) > 0;
     self->stored_in_subfolders = json_is_true(json_object_get(storage, "storedAsSubDirectories"));
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        add_column(self, json_text(json_array_get(columns, i), "name"), json_text(json_array_get(columns, i), "type"));
+    add_json_columns(self, json_object_get(root, "columns"), false);
+    add_json_columns(self, json_object_get(table, "partitionKeys"), true);
     add_json_properties(self, serde);
     add_json_properties(self, table);
     return finish(self, error);
@@ -117,9 +132,10 @@ static void read_parameter_row(HiveTable *self, char **cells)
         g_hash_table_insert(self->properties, g_steal_pointer(&key), unescape(cells[2]));
 }
 
-HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error)
+HiveTable *hive_partition_from_formatted(const GPtrArray *rows)
 {
     HiveTable *self = table_new();
+    bool in_keys = false;
     bool in_details = false;
     for (unsigned i = 0; i < rows->len; i++) {
         char **cells = rows->pdata[i];
@@ -127,17 +143,22 @@ HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error)
             continue;
         const bool first_is_blank = !cells[0][strspn(cells[0], " ")];
         if (g_str_has_prefix(cells[0], "# Partition Information"))
-            self->partitioned = true;
-        else if (g_str_has_prefix(cells[0], "# Detailed Table Information"))
+            in_keys = true;
+        else if (g_str_has_prefix(cells[0], "# Detailed "))
             in_details = true;
         else if (in_details && first_is_blank)
             read_parameter_row(self, cells);
         else if (in_details)
             read_labelled_row(self, cells[0], cells[1]);
         else if (!first_is_blank && cells[0][0] != '#' && *cells[1])
-            add_column(self, cells[0], cells[1]);
+            add_column(self, cells[0], cells[1], in_keys);
     }
-    return finish(self, error);
+    return self;
+}
+
+HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error)
+{
+    return finish(hive_partition_from_formatted(rows), error);
 }
 
 static const char *const text_properties[] = {"field.delim", "serialization.format", "escape.delim",
@@ -176,6 +197,8 @@ void hive_table_free(HiveTable *self)
     g_free(self->input_format);
     g_ptr_array_unref(self->column_names);
     g_ptr_array_unref(self->column_types);
+    g_ptr_array_unref(self->key_names);
+    g_ptr_array_unref(self->key_types);
     g_hash_table_unref(self->properties);
     g_free(self);
 }

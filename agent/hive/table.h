@@ -9,7 +9,8 @@ typedef struct {
     char *input_format;
     GPtrArray *column_names;
     GPtrArray *column_types;
-    bool partitioned;
+    GPtrArray *key_names; /* Of its partitions. They are not among the columns. */
+    GPtrArray *key_types;
     bool bucketed;
     bool stored_in_subfolders;
     GHashTable *properties; /* The SerDe's, with the table's over them, as readers get them. */
@@ -20,6 +21,9 @@ HiveTable *hive_table_from_json(const char *text, GError **error);
 
 /* Reads the rows of DESCRIBE FORMATTED, in which padding makes a space look like an empty value. */
 HiveTable *hive_table_from_formatted(const GPtrArray *rows, GError **error);
+
+/* The same for a partition, which has no kind. */
+HiveTable *hive_partition_from_formatted(const GPtrArray *rows);
 
 /* Whether that left a delimiter or the NULL marker in doubt. If so, give each line of SHOW CREATE TABLE in turn. */
 bool hive_table_may_have_lost_spaces(const HiveTable *self);

@@ -65,6 +65,10 @@ typedef struct {
     char *warehouse_dir;
     bool delete_target;
     bool append;
+    Pair *partition;
+    unsigned partition_count;
+    char **partition_by;
+    unsigned partition_by_count;
     FormatId format;
     Codec compression;
     TextSettings *text;

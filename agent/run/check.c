@@ -2,6 +2,7 @@
 
 #include "agent/database/selection.h"
 #include "agent/run/hive_target.h"
+#include "agent/run/partition/keys.h"
 #include "agent/run/table_jobs.h"
 
 static void add_problem(const Job *job, const char *key, GError **error, GPtrArray *problems)
@@ -39,6 +40,9 @@ void check_job(const Job *job, const Site *site, GPtrArray *problems)
         add_problem(job, "target-dir", &error, problems);
     if (job->warehouse_dir && !location_check(job->warehouse_dir, site, &error))
         add_problem(job, "warehouse-dir", &error, problems);
+    g_autofree char *partition = partition_fixed_folder(job, &error);
+    if (!partition)
+        add_problem(job, "partition", &error, problems);
     if (job->hive_table && !check_hive_table(job, site, &error))
         add_problem(job, "hive-table", &error, problems);
 }

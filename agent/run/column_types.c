@@ -44,13 +44,22 @@ static bool declares_more_than(const Field *field, Type sqoops)
     return exact.id >= TYPE_TIME && exact.scale > MILLISECOND_DIGITS;
 }
 
+/* Such a column is in no file, and is given its type apart from the others. */
+static bool names_folders(const Job *job, const char *column)
+{
+    for (unsigned i = 0; i < job->partition_by_count; i++)
+        if (g_ascii_strcasecmp(job->partition_by[i], column) == 0)
+            return true;
+    return false;
+}
+
 static void apply_rules(const Job *job, FormatId format, Schema *schema)
 {
     if (job->types != TYPES_SQOOP && (job->types != TYPES_COMPATIBLE || job->hive_table))
         return;
     for (Field *field = schema->fields; field < schema->fields + schema->count; field++) {
         const Type type = sqoop_type(field, format);
-        if (job->types == TYPES_SQOOP || !declares_more_than(field, type))
+        if ((job->types == TYPES_SQOOP || !declares_more_than(field, type)) && !names_folders(job, field->source_name))
             field->type = type;
     }
 }
@@ -68,6 +77,8 @@ bool column_types_apply(const Job *job, FormatId format, Schema *schema, GError 
     apply_rules(job, format, schema);
     for (const Pair *pair = job->column_types; pair && pair < job->column_types + job->column_types_count; pair++) {
         const int index = schema_find(schema, pair->name);
+        if (index < 0 && names_folders(job, pair->name))
+            continue;
         if (index < 0)
             return refuse_column(schema, pair->name, error);
         if (!type_from_string(pair->value, &schema->fields[index].type, error))

@@ -3,6 +3,8 @@
 #include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
 #include "agent/run/layout.h"
+#include "agent/run/partition/change.h"
+#include "agent/run/partition/keys.h"
 #include "agent/run/precedent.h"
 #include "agent/run/target_folder.h"
 
@@ -19,7 +21,11 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
     report->target = g_strdup(self->location->url);
     self->publisher = publisher_lock(self->location, error);
     self->state = self->publisher ? publisher_recover(self->publisher, error) : NULL;
-    return self->state ? g_steal_pointer(&self) : NULL;
+    if (!self->state || !partitions_start(&self->partitions, job, self->publisher, self->state, error))
+        return NULL;
+    if (self->hive)
+        hive_target_follow_partitions(self->hive, &self->partitions);
+    return g_steal_pointer(&self);
 }
 
 static PublishMode publish_mode(const Job *job)
@@ -34,7 +40,8 @@ static bool own_run_is_unsettled(const Destination *self)
 
 bool destination_awaits_resume(const Destination *self)
 {
-    return publish_mode(self->job) == PUBLISH_CREATE && own_run_is_unsettled(self);
+    return publish_mode(self->job) == PUBLISH_CREATE && own_run_is_unsettled(self) &&
+           partitions_match_record(&self->partitions, self->state->head);
 }
 
 static void report_commit(Report *report, const Record *record)
@@ -61,11 +68,19 @@ bool destination_resume(Destination *self, GError **error)
 {
     const Record *head = self->state->head;
     report_commit(self->report, head);
+    schema_unref(self->partitions.keys);
+    self->partitions.keys = schema_ref(head->partitions);
+    partitions_note_files(&self->partitions, head);
     report_note(self->report, "finished an earlier run that stopped after its commit; the source was not read again");
     if (self->hive)
         hive_target_allow_remaking(self->hive);
     return (!self->hive || hive_target_prepare(self->hive, self->location, head->schema, &head->layout, error)) &&
            declare_and_settle(self, error);
+}
+
+static bool replaces_everything(const Destination *self)
+{
+    return self->partitions.replaced && !*self->partitions.replaced;
 }
 
 bool destination_begin(Destination *self, GError **error)
@@ -75,7 +90,8 @@ bool destination_begin(Destination *self, GError **error)
                     "an earlier run stopped after it had appended %" G_GUINT64_FORMAT
                     " rows; they stay, and this run appends its own",
                     self->state->head->rows);
-    return publisher_begin(self->publisher, publish_mode(self->job), NULL, error);
+    const char *partition = *self->partitions.fixed && !replaces_everything(self) ? self->partitions.fixed : NULL;
+    return publisher_begin(self->publisher, publish_mode(self->job), partition, error);
 }
 
 Schema *destination_fit(Destination *self, Schema *schema, FileLayout *out_layout, GError **error)
@@ -89,12 +105,13 @@ Schema *destination_fit(Destination *self, Schema *schema, FileLayout *out_layou
     /* Hive's own files have no extension: with no record, its table says what they are. */
     const bool table_decides =
         !self->state->head && self->hive && hive_target_existing_layout(self->hive, &(FileLayout){0});
-    const bool keeps_files = publish_mode(self->job) == PUBLISH_APPEND;
+    const bool keeps_files = !replaces_everything(self);
     g_autoptr(Schema) columns = NULL;
-    if (!keeps_files || table_decides || layout_check_append(self->state, schema, out_layout, error))
+    if (!keeps_files || (partition_keys_check_same(self->partitions.keys, self->state, error) &&
+                         (table_decides || layout_check_append(self->state, schema, out_layout, error))))
         columns = precedent_follow(self, keeps_files, schema, out_layout, error);
     if (!columns) {
-        g_prefix_error(error, "cannot %s %s: ", keeps_files ? "append to" : "write to", self->location->url);
+        g_prefix_error(error, "cannot %s %s: ", self->job->append ? "append to" : "write to", self->location->url);
         return NULL;
     }
     const bool fits = !self->hive || hive_target_prepare(self->hive, self->location, columns, out_layout, error);
@@ -115,7 +132,9 @@ bool destination_publish(Destination *self, Record *record, GError **error)
                     "the source gave %" G_GUINT64_FORMAT " rows, and min-rows asks for %u; nothing was published\n"
                     "hint: check the source, or lower min-rows",
                     record->rows, self->job->min_rows);
-    if (!publisher_commit(self->publisher, record, error))
+    partitions_note_files(&self->partitions, record);
+    if ((self->hive && !hive_target_check_partitions(self->hive, error)) ||
+        !publisher_commit(self->publisher, record, error))
         return false;
     report_commit(self->report, record);
     if (publisher_finish(self->publisher, error) && declare_and_settle(self, error))
@@ -130,6 +149,7 @@ void destination_free(Destination *self)
     for (unsigned i = 0; warnings && i < warnings->len; i++)
         report_note(self->report, "%s", (const char *)warnings->pdata[i]);
     g_clear_pointer(&self->hive, hive_target_free);
+    partitions_clear(&self->partitions);
     g_clear_pointer(&self->publisher, publisher_free);
     g_clear_pointer(&self->location, location_free);
     g_free(self);

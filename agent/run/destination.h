@@ -11,6 +11,7 @@ typedef struct {
     Publisher *publisher;
     const TargetState *state;
     HiveTarget *hive; /* NULL without `hive-table`. */
+    HivePartitions partitions;
 } Destination;
 
 /* Finds the folder, locks it, and finishes what an earlier run committed. The arguments must outlive the result. */

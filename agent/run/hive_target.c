@@ -21,6 +21,7 @@ struct HiveTarget {
     HiveEntry entry;
     int64_t looked_up_at;
     bool may_remake;
+    HivePartitions *partitions;
 
     /* What hive_target_prepare accepted. */
     char *folder;
@@ -128,9 +129,14 @@ bool hive_target_needs_int96(const HiveTarget *self)
     return hive_session_server(self->session)->major_version < 4;
 }
 
+void hive_target_follow_partitions(HiveTarget *self, HivePartitions *partitions)
+{
+    self->partitions = partitions;
+}
+
 static HiveFiles files_of(const HiveTarget *self)
 {
-    return (HiveFiles){self->folder, self->schema, &self->layout};
+    return (HiveFiles){self->folder, self->schema, &self->layout, self->partitions->keys};
 }
 
 /* The statements that give the existing table the files' columns. */
@@ -138,7 +144,10 @@ static GPtrArray *plan_changes(const HiveTarget *self, GError **error)
 {
     const HiveFiles files = files_of(self);
     const bool may_remake = self->may_remake && hive_table_is_ours(self->entry.table);
-    GPtrArray *statements = hive_columns_alter(&self->name, self->entry.table, &files, may_remake ? NULL : error);
+    GError **refusal = may_remake ? NULL : error;
+    GPtrArray *statements = hive_partitions_check_keys(self->partitions, self->entry.table, refusal)
+                                ? hive_columns_alter(&self->name, self->entry.table, &files, refusal)
+                                : NULL;
     if (statements || !may_remake)
         return statements;
     statements = g_ptr_array_new_with_free_func(g_free);
@@ -190,6 +199,30 @@ bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schem
     return check_fit(self, error);
 }
 
+static bool has_same_partitions(const HiveTarget *self)
+{
+    return self->partitions->keys->count > 0 && self->entry.table &&
+           hive_partitions_check_keys(self->partitions, self->entry.table, NULL);
+}
+
+static bool check_places(const HiveTarget *self, GError **error)
+{
+    return !has_same_partitions(self) ||
+           hive_partitions_check_places(self->partitions, self->session, &self->name, self->entry.table, error) ||
+           failed_to(self, "write to", error);
+}
+
+static bool is_fresh(const HiveTarget *self)
+{
+    return g_get_monotonic_time() - self->looked_up_at < FRESH_MICROS;
+}
+
+bool hive_target_check_partitions(HiveTarget *self, GError **error)
+{
+    return !has_same_partitions(self) || (is_fresh(self) && check_places(self, NULL)) ||
+           (connect_and_look_up(self, NULL, error) && check_fit(self, error) && check_places(self, error));
+}
+
 /* Takes `sql`. */
 static bool execute(HiveTarget *self, char *sql, const char *action, GError **error)
 {
@@ -213,16 +246,32 @@ static bool change_columns(HiveTarget *self, GError **error)
     return changes != NULL;
 }
 
-static bool bring_up_to_date(HiveTarget *self, GError **error)
+static bool create_table(HiveTarget *self, GError **error)
 {
-    if (self->entry.table)
-        return change_columns(self, error) &&
-               (!answers_from_statistics(self) ||
-                execute(self, hive_ddl_reset_statistics(&self->name), "reset the statistics of", error));
     const HiveFiles files = files_of(self);
+    self->partitions->hive_may_lag = true;
     return (self->entry.database_exists ||
             execute(self, hive_ddl_create_database(&self->name), "create the database of", error)) &&
            execute(self, hive_ddl_create_table(&self->name, &files), "create", error);
+}
+
+static bool reset_statistics(HiveTarget *self, GError **error)
+{
+    if (self->partitions->keys->count == 0)
+        return execute(self, hive_ddl_reset_statistics(&self->name), "reset the statistics of", error);
+    return hive_partitions_reset_statistics(self->partitions, self->session, &self->name, error) ||
+           failed_to(self, "reset the statistics of", error);
+}
+
+static bool bring_up_to_date(HiveTarget *self, GError **error)
+{
+    const HiveTable *table = self->entry.table;
+    if (!(table ? change_columns : create_table)(self, error))
+        return false;
+    if (self->partitions->keys->count > 0 &&
+        !hive_partitions_register(self->partitions, self->session, &self->name, table, error))
+        return failed_to(self, "register the partitions of", error);
+    return !table || !answers_from_statistics(self) || reset_statistics(self, error);
 }
 
 static bool declare_afresh(HiveTarget *self, GError **error)
@@ -234,7 +283,7 @@ bool hive_target_declare(HiveTarget *self, GError **error)
 {
     hive_session_set_cancel(self->session, NULL);
     /* Whatever goes wrong here gets a second look: another job may have just made the database or the table. */
-    if (g_get_monotonic_time() - self->looked_up_at < FRESH_MICROS && bring_up_to_date(self, NULL))
+    if (is_fresh(self) && bring_up_to_date(self, NULL))
         return true;
 
     Backoff backoff = {.max_tries = DECLARE_TRIES};

@@ -1,4 +1,5 @@
 #pragma once
+#include "agent/hive/partitions.h"
 #include "agent/hive/table.h"
 #include "agent/storage/storage.h"
 
@@ -26,10 +27,16 @@ bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout);
 /* Whether this server reads Parquet timestamps only as INT96. */
 bool hive_target_needs_int96(const HiveTarget *self);
 
+/* Must come before what follows. `partitions` must outlive `self`, and is read as it then stands. */
+void hive_target_follow_partitions(HiveTarget *self, HivePartitions *partitions);
+
 /* Refuses files that Hive would not return exactly: a table that exists with another folder, format or columns,
  * a codec that the server cannot read, a folder that it cannot see. A read that starts again calls it again. */
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error);
+
+/* Before the commit: refuses partitions that Hive would not read from their folders. */
+bool hive_target_check_partitions(HiveTarget *self, GError **error);
 
 /* Once the files are published: creates the database and the table if absent, or gives it the files' columns and drops
  * stale statistics. Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */

@@ -4,6 +4,8 @@
 #include "agent/run/destination.h"
 #include "agent/run/extract.h"
 #include "agent/run/file_series.h"
+#include "agent/run/partition/keys.h"
+#include "agent/run/partition/partitioner.h"
 #include "formats/arrange.h"
 
 /* Turns a read into staged files. */
@@ -23,6 +25,8 @@ static bool prepare_record(Consumer *consumer, Schema *schema, GError **error)
         return false;
     g_clear_pointer(&self->record, record_free);
     self->record = record_new(self->destination->job->name, columns, &layout);
+    schema_unref(self->record->partitions);
+    self->record->partitions = schema_ref(self->destination->partitions.keys);
     return true;
 }
 
@@ -55,10 +59,12 @@ static Record *stage(Destination *destination, Pool *pool, IncrementOptions opti
         .destination = destination,
         .table_name = selection_table_name(job),
     };
+    g_autoptr(Partitioner) partitioner = job_has_partitions(job) ? partitioner_new(destination, &stager.base) : NULL;
+    Consumer *placer = partitioner ? partitioner_consumer(partitioner) : &stager.base;
     g_autoptr(Increment) increment = NULL;
-    if (job->incremental && !(increment = increment_new(destination, options, &stager.base, error)))
+    if (job->incremental && !(increment = increment_new(destination, options, placer, error)))
         return NULL;
-    Consumer *consumer = increment ? increment_consumer(increment) : &stager.base;
+    Consumer *consumer = increment ? increment_consumer(increment) : placer;
     GPtrArray *files = extract(job, pool, consumer, cancel, destination->report, error);
     if (!files)
         return NULL;

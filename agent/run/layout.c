@@ -28,7 +28,8 @@ bool layout_choose(const Job *job, const HiveTarget *hive, const TargetState *ta
                    GError **error)
 {
     const FileLayout existing = layout_of_target(target);
-    const bool joins_recorded_files = job->append && target->head && target->data_file;
+    const bool keeps_files = job->append || (job->partition_count > 0 && !job->incremental);
+    const bool joins_recorded_files = keeps_files && target->head && target->data_file;
     FileLayout layout = {.format = existing.format, .text = text_style_default(hive != NULL)};
     if (joins_recorded_files) {
         layout.int96_timestamps = existing.int96_timestamps;

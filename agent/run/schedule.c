@@ -2,6 +2,7 @@
 
 #include "agent/database/selection.h"
 #include "agent/net/timeout.h"
+#include "agent/run/partition/keys.h"
 #include "agent/run/table_jobs.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     const Schedule *schedule;
     RunContext context;
     GPtrArray *steps;
-    GHashTable *last_claims; /* From what only one step may have at a time, to the last step that wants it. */
+    GHashTable *claims; /* From what only one step may have at a time, to a GPtrArray of the steps that want it. */
     GPtrArray *table_jobs;
     GAsyncQueue *ready; /* Steps that can start. The Runner itself tells a thread to end. */
     GMutex mutex;
@@ -35,12 +36,15 @@ static void step_free(void *data)
 /* Takes `claim`. */
 static void queue_for(Runner *self, Step *step, char *claim)
 {
-    Step *ahead = g_hash_table_lookup(self->last_claims, claim);
-    if (ahead) {
+    GPtrArray *queue = g_hash_table_lookup(self->claims, claim);
+    if (queue) {
+        const Step *ahead = queue->pdata[queue->len - 1];
         g_ptr_array_add(ahead->followers, step);
         step->blockers++;
     }
-    g_hash_table_replace(self->last_claims, claim, step);
+    queue = queue ? g_ptr_array_ref(queue) : g_ptr_array_new();
+    g_ptr_array_add(queue, step);
+    g_hash_table_replace(self->claims, claim, queue);
 }
 
 static Step *add_step(Runner *self, const Job *job)
@@ -64,12 +68,16 @@ static char *folder_claim(const Job *job)
 /* Two databases with a table of one name are enough for this, and both jobs would report success. */
 static bool check_deletes_no_other_job(const Runner *self, const Job *job, const char *claim, GError **error)
 {
-    const Step *ahead = claim ? g_hash_table_lookup(self->last_claims, claim) : NULL;
-    return !ahead || !job->delete_target ||
-           fail(error, ERROR_FATAL,
-                "it would delete the rows of job '%s', which has the same target\n"
-                "hint: give each its own folder and Hive table, or this one 'append: true'",
-                ahead->job->name);
+    const GPtrArray *queue = claim && job->delete_target ? g_hash_table_lookup(self->claims, claim) : NULL;
+    for (unsigned i = 0; queue && i < queue->len; i++) {
+        const Job *ahead = ((const Step *)queue->pdata[i])->job;
+        if (!partition_replace_spares(job, ahead))
+            return fail(error, ERROR_FATAL,
+                        "it would delete the rows of job '%s', which has the same target\n"
+                        "hint: give each its own folder and Hive table, or this one 'append: true'",
+                        ahead->name);
+    }
+    return true;
 }
 
 static Step *add_job(Runner *self, const Job *job)
@@ -175,9 +183,10 @@ void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
 {
     g_autoptr(Sources) sources = sources_new(site);
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func(step_free);
-    g_autoptr(GHashTable) last_claims = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) claims =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) table_jobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    Runner runner = {self, {site, sources, self->options}, steps, last_claims, .table_jobs = table_jobs};
+    Runner runner = {self, {site, sources, self->options}, steps, claims, .table_jobs = table_jobs};
     g_mutex_init(&runner.mutex);
     g_cond_init(&runner.step_done);
     for (unsigned i = 0; i < jobs->len; i++) {

@@ -130,6 +130,7 @@ const Dialect sqlite_dialect = {
     .session_settings = (const char *const[]){NULL},
     .syntax = {.bracket_names = true},
     .is_null = "IS NULL",
+    .as_bytes = {"CAST(", " AS TEXT) COLLATE BINARY"},
     .has_limit = true,
     .append_identifier = append_identifier,
     .append_string = standard_append_string,

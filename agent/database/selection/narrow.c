@@ -16,14 +16,19 @@ Select selection_scope(const Selection *self)
         .from = g_strdup_printf("(%s) q", query), .filter = g_strdup(self->outer.filter), .table = self->table};
 }
 
-void selection_narrow(Selection *self, const char *condition, const char *column)
+Select *selection_outermost(Selection *self)
 {
     if (self->verbatim) {
         self->select = (Select){.list = g_strdup("*"), .from = g_strdup_printf("(%s) q", self->verbatim)};
         self->is_wrapped = true;
         g_clear_pointer(&self->verbatim, g_free);
     }
-    Select *select = self->is_query && !self->is_wrapped ? &self->outer : &self->select;
+    return self->is_query && !self->is_wrapped ? &self->outer : &self->select;
+}
+
+void selection_narrow(Selection *self, const char *condition, const char *column)
+{
+    Select *select = selection_outermost(self);
     g_autofree char *list = g_steal_pointer(&select->list);
     if (list && !g_str_equal(list, "*"))
         select->list = g_strdup_printf("%s, %s", list, column);

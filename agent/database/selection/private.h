@@ -43,6 +43,9 @@ bool resolve_table_keys(Selection *self, const Resolver *resolver, GError **erro
 
 bool resolve_query(Selection *self, const Resolver *resolver, GError **error);
 
+/* The Select in which the columns of the table or query can be named. It may have no list yet. */
+Select *selection_outermost(Selection *self);
+
 /* Drops an error that only says that some SQL is not valid. Any other goes to `error`, and gives false. */
 bool forgive_refusal(GError **cause, GError **error);
 

@@ -13,11 +13,22 @@ typedef struct {
     bool unbroken;
 } Walk;
 
+static bool is_in_retired_partition(const Walk *self, const char *name)
+{
+    g_autofree char *folder = g_strdup(name);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (g_hash_table_contains(self->settled, folder))
+            return true;
+    }
+    return false;
+}
+
 static void take_record(Walk *self, const Record *record)
 {
     for (unsigned i = 0; i < record->files->len; i++) {
         const StagedFile *added = record->files->pdata[i];
-        if (!g_hash_table_add(self->settled, added->final_name))
+        if (!g_hash_table_add(self->settled, added->final_name) || is_in_retired_partition(self, added->final_name))
             continue;
         DataFile *file = g_hash_table_lookup(self->unclaimed, added->final_name);
         if (g_hash_table_remove(self->unclaimed, added->final_name))

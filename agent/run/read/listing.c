@@ -1,9 +1,9 @@
 #include "agent/run/read/listing.h"
 
+#include "agent/hive/partition_names.h"
 #include "agent/run/publish/steps.h"
 #include "agent/run/read/commits.h"
 
-#define NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
 #define HADOOP_WORK_FOLDER "_temporary"
 
 static void data_file_free(void *data)
@@ -31,7 +31,7 @@ static void add_key(Listing *self, DataFile *file, const char *folder)
         g_ptr_array_add(self->keys, g_strdup(key));
     const char *value = equals + 1;
     g_hash_table_replace(file->keys, key,
-                         g_str_equal(value, NULL_PARTITION) ? NULL : unescape(value, value + strlen(value)));
+                         g_str_equal(value, HIVE_NULL_PARTITION) ? NULL : unescape(value, value + strlen(value)));
 }
 
 static void add_file(Listing *self, const char *name, const char *path, const Entry *entry)

@@ -101,14 +101,24 @@ static Schema *find_columns(Scan *self, TextHints hints, GError **error)
     return schema_new();
 }
 
-static Schema *with_keys(const Schema *columns, const GPtrArray *keys)
+static bool has_column(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (g_ascii_strcasecmp(schema->fields[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static Schema *with_keys(const Schema *columns, const Listing *listing)
 {
     Schema *schema = schema_new();
     for (size_t i = 0; i < columns->count; i++)
-        schema_add(schema, columns->fields[i].name, columns->fields[i].type, columns->fields[i].source_type_name);
-    for (unsigned i = 0; i < keys->len; i++)
-        if (schema_find(schema, keys->pdata[i]) < 0)
-            schema_add(schema, keys->pdata[i], (Type){.id = TYPE_STRING}, NULL);
+        schema_add_copy(schema, &columns->fields[i]);
+    for (size_t i = 0; listing->head && i < listing->head->partitions->count; i++)
+        schema_add_copy(schema, &listing->head->partitions->fields[i]);
+    for (unsigned i = 0; i < listing->keys->len; i++)
+        if (!has_column(schema, listing->keys->pdata[i]))
+            schema_add(schema, listing->keys->pdata[i], (Type){.id = TYPE_STRING}, NULL);
     return schema;
 }
 
@@ -118,7 +128,7 @@ Scan *scan_new(const Listing *listing, TextHints hints, GError **error)
     g_autoptr(Schema) columns = find_columns(&self, hints, error);
     if (!columns)
         return NULL;
-    self.schema = listing->keys->len > 0 ? with_keys(columns, listing->keys) : schema_ref(columns);
+    self.schema = with_keys(columns, listing);
     return g_memdup2(&self, sizeof self);
 }
 

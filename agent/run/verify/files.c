@@ -1,5 +1,6 @@
 #include "agent/run/verify/files.h"
 
+#include "agent/hive/partition_names.h"
 #include "agent/run/read/checksum.h"
 #include "agent/run/verify/findings.h"
 #include "agent/storage/source.h"
@@ -60,7 +61,12 @@ static bool has_other_bytes(Storage *storage, const DataFile *file)
 static void check_file(const FileCheck *self, Outcome *outcome)
 {
     static GMutex merging;
-    g_autoptr(Digest) digest = self->digest ? digest_new(self->digest->column_count, NULL) : NULL;
+    const Record *head = self->scan->listing->head;
+    /* The source's strings count with their delimiters replaced, and a folder's value still has them. */
+    const TextStyle *style =
+        head->partitions->count > 0 && head->layout.format == FORMAT_TEXT ? &head->layout.text : NULL;
+    const bool is_compared = self->digest && partition_name_holds(self->partition, outcome->file->name);
+    g_autoptr(Digest) digest = is_compared ? digest_new(self->digest->column_count, style) : NULL;
     if (!decode(self, outcome, digest, &outcome->error)) {
         outcome->is_changed = outcome->file->recorded && error_is(outcome->error, ERROR_FATAL) &&
                               has_other_bytes(self->scan->listing->location->storage, outcome->file);

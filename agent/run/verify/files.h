@@ -7,7 +7,8 @@ typedef struct {
     const Scan *scan; /* Its listing has a head. */
     unsigned threads;
     Cancel *cancel;
-    Digest *digest;      /* Takes in every row; may be NULL. */
+    Digest *digest; /* Takes in every row under `partition`; may be NULL. */
+    const char *partition;
     GPtrArray *findings; /* Takes each difference. */
     Report *report;      /* Takes the counts of what was read. */
 } FileCheck;

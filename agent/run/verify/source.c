@@ -38,13 +38,13 @@ typedef struct {
 static Writer *open_digest(Consumer *consumer, const Task *task, G_GNUC_UNUSED Cancel *cancel, GPtrArray *digests)
 {
     static const WriterDriver driver = {.write = digest_write, .commit = digest_commit, .destroy = digest_destroy};
-    const Record *head = ((Digester *)consumer)->check->head;
-    const FileLayout *layout = &head->layout;
+    const SourceCheck *check = ((Digester *)consumer)->check;
+    const FileLayout *layout = &check->head->layout;
     DigestWriter *self = g_new0(DigestWriter, 1);
     self->base.driver = &driver;
     self->digest = digest_new(task->schema->count, layout->format == FORMAT_TEXT ? &layout->text : NULL);
     g_ptr_array_add(digests, self->digest);
-    return arrange_writer_new(&self->base, task->schema, head->schema);
+    return arrange_writer_new(&self->base, task->schema, check->columns);
 }
 
 /* Either may be NULL. */
@@ -62,7 +62,7 @@ static void compare_field(const SourceCheck *self, const Field *target, const Fi
 static bool prepare_columns(Consumer *consumer, Schema *source, GError **error)
 {
     const SourceCheck *self = ((Digester *)consumer)->check;
-    const Schema *target = self->head->schema;
+    const Schema *target = self->columns;
     if (!column_types_apply(self->job, self->head->layout.format, source, error))
         return false;
     column_names_assign(source, NAMES_AS_SOURCE);
@@ -85,7 +85,7 @@ static void compare_columns(const SourceCheck *self, const Digest *source)
     for (size_t i = 0; i < source->column_count; i++) {
         const ColumnDigest *here = &self->target->columns[i];
         const ColumnDigest *there = &source->columns[i];
-        const char *name = self->head->schema->fields[i].source_name;
+        const char *name = self->columns->fields[i].source_name;
         if (here->nulls != there->nulls)
             findings_add(self->findings, "column", name,
                          "column '%s' differs: its NULLs number %" PRIu64 " in the target, and %" PRIu64
@@ -100,7 +100,7 @@ static void compare_columns(const SourceCheck *self, const Digest *source)
 static void find_moved_values(const SourceCheck *self, const Digest *source)
 {
     for (size_t i = 0; i < source->column_count; i++) {
-        const char *name = self->head->schema->fields[i].source_name;
+        const char *name = self->columns->fields[i].source_name;
         if (self->target->columns[i].others == source->columns[i].others)
             findings_add(self->findings, "column", name, "column '%s' has the source's values, but in other rows",
                          name);

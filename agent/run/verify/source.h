@@ -9,6 +9,7 @@ typedef struct {
     Pool *pool;
     Cancel *cancel;
     const Record *head;
+    Schema *columns;      /* The files', and those of `partition-by`. */
     const Digest *target; /* Of the published rows. */
     GPtrArray *findings;  /* Empty; takes each difference. */
     Report *report;

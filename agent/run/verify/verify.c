@@ -1,5 +1,6 @@
 #include "agent/run/verify/verify.h"
 
+#include "agent/run/partition/keys.h"
 #include "agent/run/target_folder.h"
 #include "agent/run/verify/files.h"
 #include "agent/run/verify/source.h"
@@ -23,16 +24,32 @@ GPtrArray *verify_take_findings(const Report *report)
     return g_dataset_remove_no_notify(report, FINDINGS_KEY);
 }
 
+/* The source has none of the keys that the job fixes, nor those that no record knows. */
+static void keep_source_columns(Scan *scan, const Job *job)
+{
+    const Record *head = scan->listing->head;
+    schema_unref(scan->schema);
+    scan->schema = schema_new();
+    for (size_t i = 0; i < head->schema->count; i++)
+        schema_add_copy(scan->schema, &head->schema->fields[i]);
+    for (size_t i = job->partition_count; i < head->partitions->count; i++)
+        schema_add_copy(scan->schema, &head->partitions->fields[i]);
+}
+
 static bool verify_listing(const Job *job, const RunContext *context, const Listing *listing, Cancel *cancel,
                            Report *report, GError **error)
 {
     const VerifyOptions *options = context->options;
-    g_autoptr(Scan) scan = scan_new(listing, (TextHints){0}, error);
+    /* An incremental job has spread the source's rows over the partitions of all its runs. */
+    g_autofree char *partition = job->incremental ? g_strdup("") : partition_fixed_folder(job, error);
+    g_autoptr(Scan) scan = partition ? scan_new(listing, (TextHints){0}, error) : NULL;
     if (!scan)
         return false;
-    g_autoptr(Digest) digest = options->with_source ? digest_new(listing->head->schema->count, NULL) : NULL;
+    if (options->with_source)
+        keep_source_columns(scan, job);
+    g_autoptr(Digest) digest = options->with_source ? digest_new(scan->schema->count, NULL) : NULL;
     g_autoptr(GPtrArray) findings = findings_new();
-    if (!verify_files(&(FileCheck){scan, job->mappers, cancel, digest, findings, report}, error) ||
+    if (!verify_files(&(FileCheck){scan, job->mappers, cancel, digest, partition, findings, report}, error) ||
         !listing_check_unchanged(listing, error) ||
         !conclude(findings, "what was published", "restore the files, or reload it with 'delete-target: true'", report,
                   error))
@@ -43,7 +60,9 @@ static bool verify_listing(const Job *job, const RunContext *context, const List
     Pool *pool = sources_get(context->sources, job->source, cancel, error);
     const char *hint = job->append ? "this job appends, so the target may hold rows that the source no longer has"
                                    : "if the source has changed since the import, run the job again";
-    return pool && verify_source(&(SourceCheck){job, pool, cancel, listing->head, digest, findings, report}, error) &&
+    return pool &&
+           verify_source(&(SourceCheck){job, pool, cancel, listing->head, scan->schema, digest, findings, report},
+                         error) &&
            conclude(findings, "the source", hint, report, error);
 }
 

@@ -58,6 +58,7 @@ const Dialect mysql_dialect = {
     .session_settings = session_settings,
     .syntax = {.backslash_escapes = true, .mysql_comments = true},
     .is_null = "IS NULL",
+    .as_bytes = {"CAST(", " AS BINARY)"},
     .has_limit = true,
     .append_identifier = append_identifier,
     .append_string = append_string,

@@ -30,7 +30,8 @@ static char *wrap(const char *name, const char *select, const char *limit, const
         g_string_append_printf(values, ", %s AS %s", value->str, column);
     }
     g_autofree char *plain = without_hints(select);
-    const bool takes_limit = !has_word(plain, "\\b(LIMIT|FETCH|OFFSET|UPDATE|SHARE)\\b");
+    const char *order = g_strrstr(plain, " ORDER BY "); /* The statement's own clauses come after it. */
+    const bool takes_limit = !has_word(order ? order : plain, "(?<!`)\\b(LIMIT|FETCH|OFFSET|UPDATE|SHARE)\\b");
     return g_strdup_printf("WITH %s (%s) AS (%s\n%s) SELECT%s", name, names->str + 2, plain, takes_limit ? limit : "",
                            values->str + 1);
 }

@@ -36,6 +36,7 @@ const Dialect postgres_dialect = {
     .syntax = {.nested_comments = true, .postgres_strings = true, .folds_to_lower = true},
     /* IS NULL also holds for a record of NULLs, which has a place in the order. */
     .is_null = "IS NOT DISTINCT FROM NULL",
+    .as_bytes = {"CAST(", " AS pg_catalog.text) COLLATE pg_catalog.\"C\""},
     .has_limit = true,
     .append_identifier = standard_append_identifier,
     .append_string = standard_append_string,
