@@ -18,11 +18,11 @@ def restart():
     assert os.environ.get("DISPOSABLE_CLUSTER") == os.environ["CLUSTER_DIR"], "these servers may be in use"
 
     def once(server):
-        if not once.done.is_set():
-            once.done.set()
+        if first.acquire(blocking=False):
             subprocess.run([ROOT / "tests/cluster/cluster", "restart", server], check=True)
+            once.done.set()
 
-    once.done = threading.Event()
+    first, once.done = threading.Lock(), threading.Event()
     return once
 
 
@@ -43,20 +43,20 @@ def test_a_datanode_restarts_during_an_upload(agent, postgres, hdfs, restart, mo
         job.change(100_000, width=8)
         relay.cuts = hold_rows
         print(job.run(expect=None))
-        assert restart.done.is_set()
+        assert restart.done.wait(200)
         job.recover()
 
 
 def test_hive_restarts_after_the_commit(agent, postgres, hdfs, restart):
-    job = Follower(agent, postgres, HdfsStore(agent, hdfs, None), "append", **{"hive-table": "restarted"})
+    job = Follower(agent, postgres, HdfsStore(agent, hdfs, None), "append", **{"hive-table": postgres.name})
     job.change()
     with Relay(10000) as relay:
         agent.site(filesystem=hdfs.settings, hive={"url": f"jdbc:hive2://127.0.0.1:{relay.port}", "username": "tester"})
         relay.cuts = lambda data: b"CREATE EXTERNAL TABLE" in data and restart("hive")
         assert job.run(expect=None)["published"]
-        assert restart.done.is_set()
+        assert restart.done.wait(200)
         job.change()
         rows = job.recover()
-    assert sorted((str(key), v) for key, v in Hive("default", 10000).query("SELECT id, v FROM restarted")) == sorted(
-        rows
-    )
+    assert sorted(
+        (str(key), v) for key, v in Hive("default", 10000).query(f"SELECT id, v FROM {postgres.name}")
+    ) == sorted(rows)
