@@ -81,6 +81,17 @@ void batch_reject(Batch *self, size_t column, size_t row, const char *text, size
     column_set_null(&self->columns[column], row);
 }
 
+bool batch_refuse_rejects(const Batch *self, uint64_t rows_before, GError **error)
+{
+    if (self->rejects->len == 0)
+        return true;
+    const Reject *reject = &g_array_index(self->rejects, Reject, 0);
+    const Field *field = &self->schema->fields[reject->column];
+    g_autofree char *type = type_to_string(field->type);
+    return fail(error, ERROR_FATAL, "row %" G_GUINT64_FORMAT " holds '%s' in column '%s', which is no %s",
+                rows_before + reject->row + 1, reject->value, field->name, type);
+}
+
 void column_set_null(Column *self, size_t row)
 {
     self->validity[row / 8] &= (uint8_t) ~(1U << (row % 8));

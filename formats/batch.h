@@ -48,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 /* Marks the row being filled NULL, and keeps `text` to show what was there. */
 void batch_reject(Batch *self, size_t column, size_t row, const char *text, size_t size);
 
+/* Makes the first Reject, if there is one, an error. */
+bool batch_refuse_rejects(const Batch *self, uint64_t rows_before, GError **error);
+
 void column_set_null(Column *self, size_t row);
 
 static inline bool column_is_valid(const Column *self, size_t row)

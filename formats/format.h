@@ -43,6 +43,8 @@ typedef struct {
      * them is strings. Avro takes from it only what its timestamps do not say: digits and zone. */
     Schema *schema;
     bool may_lack_columns; /* Text may be older than the last columns of `schema`. */
+    const Schema *wanted;  /* If given, a format that can skip columns may leave out those that are not named here. */
+    size_t memory;         /* The most that may be read ahead; 0 for the format's own choice. */
 } ReaderOptions;
 
 /* What a file format supplies. A new one is a folder and a row in format.c. */

@@ -74,3 +74,11 @@ int schema_find(const Schema *self, const char *source_name)
     }
     return loose_matches == 1 ? found : -1;
 }
+
+bool schema_has_name(const Schema *self, const char *name)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (g_ascii_strcasecmp(self->fields[i].name, name) == 0)
+            return true;
+    return false;
+}

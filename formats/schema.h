@@ -33,3 +33,6 @@ void schema_add_copy(Schema *self, const Field *field);
 
 /* Finds a field by its source name: exactly, else ignoring case if only one fits. Returns -1 if none. */
 int schema_find(const Schema *self, const char *source_name);
+
+/* Whether a field has this name in the files, in any letter case. */
+bool schema_has_name(const Schema *self, const char *name);

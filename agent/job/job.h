@@ -37,6 +37,8 @@ typedef struct {
     char *last_value;
     char **key;
     unsigned key_count;
+    char **merge_key;
+    unsigned merge_key_count;
     uint64_t *lookback_seconds;
     unsigned window_rows;
 } IncrementalSettings;

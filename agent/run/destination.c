@@ -123,7 +123,6 @@ bool destination_publish(Destination *self, Record *record, GError **error)
     /* Sqoop writes a file even for an empty range, but frequent appends would pile those up. */
     for (unsigned i = record->files->len; i-- > 0;) {
         const StagedFile *file = record->files->pdata[i];
-        record->rows += file->rows;
         if (self->job->append && file->rows == 0)
             g_ptr_array_remove_index(record->files, i);
     }

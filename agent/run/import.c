@@ -6,6 +6,7 @@
 #include "agent/run/file_series.h"
 #include "agent/run/partition/keys.h"
 #include "agent/run/partition/partitioner.h"
+#include "agent/run/rewrite/merge.h"
 #include "formats/arrange.h"
 
 /* Turns a read into staged files. */
@@ -27,7 +28,7 @@ static bool prepare_record(Consumer *consumer, Schema *schema, GError **error)
     self->record = record_new(self->destination->job->name, columns, &layout);
     schema_unref(self->record->partitions);
     self->record->partitions = schema_ref(self->destination->partitions.keys);
-    return true;
+    return merge_check_key(self->destination->job, self->record, error);
 }
 
 static Writer *open_files(Consumer *consumer, const Task *task, Cancel *cancel, GPtrArray *files)
@@ -68,6 +69,8 @@ static Record *stage(Destination *destination, Pool *pool, IncrementOptions opti
     GPtrArray *files = extract(job, pool, consumer, cancel, destination->report, error);
     if (!files)
         return NULL;
+    for (unsigned i = 0; i < files->len; i++)
+        stager.record->rows += ((const StagedFile *)files->pdata[i])->rows;
     g_ptr_array_extend_and_steal(stager.record->files, files);
     if (increment && !increment_conclude(increment, stager.record, cancel, error))
         return NULL;
@@ -89,10 +92,13 @@ bool import_job(const Job *given, const RunContext *context, Cancel *cancel, Rep
         return false;
     if (destination_awaits_resume(destination))
         return destination_resume(destination, error);
+    if (!merge_check_target(destination, options.accept_gaps, error))
+        return false;
 
     Pool *pool = sources_get(context->sources, job.source, cancel, error);
     if (!pool || !destination_begin(destination, error))
         return false;
     g_autoptr(Record) record = stage(destination, pool, options, cancel, error);
-    return record && cancel_check(cancel, error) && destination_publish(destination, record, error);
+    return record && merge_into_target(destination, record, options.accept_gaps, cancel, error) &&
+           cancel_check(cancel, error) && destination_publish(destination, record, error);
 }

@@ -79,6 +79,17 @@ static void refuse_limit(const Job *job, size_t least, size_t mappers_that_fit, 
                 job->mappers == 1 ? "" : "s", megabytes(least), fewer ? fewer : "");
 }
 
+static size_t usual_limit(const Job *job)
+{
+    return MAX(job->mappers, DEFAULT_LEAST_MAPPERS) * DEFAULT_PER_MAPPER;
+}
+
+size_t memory_for_rewriting(const Job *job)
+{
+    const size_t limit = job->memory_limit ? job->memory_limit : usual_limit(job);
+    return MAX(limit, PROGRAM_BYTES + LEAST_WRITER_BYTES) - PROGRAM_BYTES;
+}
+
 MemoryBudget *memory_budget_new(const Job *job, const Connection *connection, const Schema *schema, Cancel *cancel,
                                 GError **error)
 {
@@ -86,7 +97,7 @@ MemoryBudget *memory_budget_new(const Job *job, const Connection *connection, co
     const size_t least_per_task = reader_bytes + LEAST_WRITER_BYTES;
     const size_t usable_percent = connection->holds_whole_result ? 100 - STOPPING_PERCENT : 100;
     const size_t least = (PROGRAM_BYTES + job->mappers * least_per_task) * 100 / usable_percent + 100;
-    const size_t by_default = MAX(MAX(job->mappers, DEFAULT_LEAST_MAPPERS) * DEFAULT_PER_MAPPER, least);
+    const size_t by_default = MAX(usual_limit(job), least);
     const size_t limit = job->memory_limit ? job->memory_limit : by_default;
     const size_t for_tasks = MAX(limit / 100 * usable_percent, PROGRAM_BYTES) - PROGRAM_BYTES;
     if (limit < least) {

@@ -23,3 +23,6 @@ size_t memory_for_writer(const MemoryBudget *self, unsigned tasks);
 
 /* If the budget is why a read failed, replaces `*error` with one that says so. */
 void memory_explain_failure(const MemoryBudget *self, GError **error);
+
+/* What a job may use for rewriting files, while it reads no database. */
+size_t memory_for_rewriting(const Job *job);

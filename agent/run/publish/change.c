@@ -192,7 +192,7 @@ static bool count_kept(const Publisher *self, const GPtrArray *entries, const Re
             return false;
     }
     const GPtrArray *leaving = replaced ? replaced : record->superseded;
-    if (self->head && !inventory_differs(entries, self->head)) {
+    if (self->head && !self->state.was_changed && !inventory_differs(entries, self->head)) {
         *totals = self->head->totals;
         tally(totals, leaving, -1);
         /* More can leave than the head counted, if something else added files inside a partition. */
@@ -224,6 +224,22 @@ static uint64_t count_top_folders(const Publisher *self, const GPtrArray *entrie
     return g_hash_table_size(names);
 }
 
+/* On a local disk Hadoop's checksum file goes too, or it would be held against a new file of the same name. */
+static bool retire_file(const Publisher *self, const StagedFile *file, GPtrArray *retire, GError **error)
+{
+    g_ptr_array_add(retire, g_strdup(file->final_name));
+    const int folder_size = file->folder ? (int)strlen(file->folder) + 1 : 0;
+    g_autofree char *crc =
+        g_strdup_printf("%.*s.%s.crc", folder_size, file->final_name, file->final_name + folder_size);
+    g_autofree char *path = path_in(self->target->path, crc);
+    bool exists = false;
+    if (self->storage->driver->is_posix && !look_for(self->storage, path, &exists, error))
+        return false;
+    if (exists)
+        g_ptr_array_add(retire, g_steal_pointer(&crc));
+    return true;
+}
+
 /* The target is listed afresh: reading may have taken hours. */
 bool publisher_complete_record(const Publisher *self, Record *record, GError **error)
 {
@@ -233,7 +249,8 @@ bool publisher_complete_record(const Publisher *self, Record *record, GError **e
     if (!check_no_other_state(self, record, error) || !publisher_choose_retired(self, entries, record->retire, error))
         return false;
     for (unsigned i = 0; i < record->superseded->len; i++)
-        g_ptr_array_add(record->retire, g_strdup(((const StagedFile *)record->superseded->pdata[i])->final_name));
+        if (!retire_file(self, record->superseded->pdata[i], record->retire, error))
+            return false;
 
     record->totals = (Totals){.all_ours = true};
     if (!name_all_files(self, entries, record, error) ||

@@ -124,7 +124,19 @@ GBytes *publisher_read_attachment(Publisher *self, const char *job, GError **err
 
 GPtrArray *publisher_list_files(Publisher *self, GError **error)
 {
-    return inventory_list(self->target, NULL, error);
+    GPtrArray *files = inventory_list(self->target, NULL, error);
+    if (!files || !self->head)
+        return files;
+    uint64_t bytes = 0;
+    for (unsigned i = 0; i < files->len; i++)
+        bytes += ((const StagedFile *)files->pdata[i])->length;
+    self->state.was_changed |= files->len != self->head->totals.files || bytes != self->head->totals.bytes;
+    return files;
+}
+
+bool publisher_describe_files(Publisher *self, GPtrArray *files, GError **error)
+{
+    return history_describe_files(self->storage, self->state_folder, self->state_entries, files, error);
 }
 
 Source *publisher_open_file(Publisher *self, const StagedFile *file)

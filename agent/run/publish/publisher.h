@@ -30,8 +30,12 @@ bool publisher_begin(Publisher *self, PublishMode mode, const char *partition, G
 /* The attachment of a job's state in the head, checked against its checksum. Empty if there is none. */
 GBytes *publisher_read_attachment(Publisher *self, const char *job, GError **error);
 
-/* Every data file of the target, partitions included, as a StagedFile with folder, final name and length. */
+/* Every data file of the target, partitions included, as a StagedFile with folder, final name and length.
+ * Having looked into every partition, it may set `was_changed`. */
 GPtrArray *publisher_list_files(Publisher *self, GError **error);
+
+/* Gives each of those files the rows and checksum that it was published with, if a commit still lists it. */
+bool publisher_describe_files(Publisher *self, GPtrArray *files, GError **error);
 
 /* Opens a hidden file with a name of its own. Thread-safe. The sink keeps the name, length and checksum in `file`,
  * which must outlive it. A file that the commit does not list is discarded. */

@@ -122,17 +122,22 @@ static void *take_steps(void *data)
     return NULL;
 }
 
-bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error)
+bool run_steps_on(unsigned most_threads, unsigned count, Step step, void *context, GError **error)
 {
     Steps steps = {.step = step, .context = context, .count = count};
-    GThread *threads[MAX_AT_ONCE];
-    const unsigned width = storage->driver->is_posix ? 1 : MIN(count, MAX_AT_ONCE);
+    const unsigned width = MIN(count, most_threads);
+    g_autofree GThread **threads = g_new(GThread *, width);
     for (unsigned i = 1; i < width; i++)
-        threads[i] = g_thread_new("publish", take_steps, &steps);
+        threads[i] = g_thread_new("steps", take_steps, &steps);
     take_steps(&steps);
     for (unsigned i = 1; i < width; i++)
         g_thread_join(threads[i]);
     if (steps.error)
         g_propagate_error(error, steps.error);
     return !steps.error;
+}
+
+bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error)
+{
+    return run_steps_on(storage->driver->is_posix ? 1 : MAX_AT_ONCE, count, step, context, error);
 }

@@ -35,3 +35,4 @@ bool discard_staging(Storage *storage, const char *state_folder, const char *nam
 /* Calls `step` for each index below `count`, several at once where that hides a network's delay. */
 typedef bool (*Step)(void *context, unsigned index, GError **error);
 bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error);
+bool run_steps_on(unsigned most_threads, unsigned count, Step step, void *context, GError **error);

@@ -40,8 +40,21 @@ static void take_record(Walk *self, const Record *record)
         g_hash_table_add(self->settled, record->retire->pdata[i]);
 }
 
+static uint64_t count_retired_files(const Record *record)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < record->retire->len; i++) {
+        const char *path = record->retire->pdata[i];
+        count += path[0] != '.' && path[0] != '_' && !strstr(path, "/.");
+    }
+    return count;
+}
+
 static bool follows(const Record *newer, const Record *older)
 {
+    /* A record does not keep the lengths of the files that it rewrote. */
+    if (newer->kind != COMMIT_IMPORT && !newer->totals.all_ours)
+        return newer->totals.files + count_retired_files(newer) == older->totals.files + newer->files->len;
     Totals sum = older->totals;
     for (unsigned i = 0; i < newer->files->len; i++)
         sum.bytes += ((const StagedFile *)newer->files->pdata[i])->length;

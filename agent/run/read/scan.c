@@ -43,8 +43,12 @@ static Reader *open_as_it_is(const Scan *self, const DataFile *file, Source *sou
         return NULL;
     }
     const Record *head = self->listing->head;
-    const ReaderOptions options = {self->text, codec_of_text_file(file->name), head ? head->schema : NULL,
-                                   head != NULL};
+    const ReaderOptions options = {
+        .text = self->text,
+        .text_codec = codec_of_text_file(file->name),
+        .schema = head ? head->schema : NULL,
+        .may_lack_columns = head != NULL,
+    };
     return format_get(format)->open_reader(source, &options, out_schema, error);
 }
 

@@ -21,17 +21,6 @@ static void outcome_clear(void *outcome)
     g_clear_error(&((Outcome *)outcome)->error);
 }
 
-static bool refuse_rejects(const Batch *batch, uint64_t rows_before, GError **error)
-{
-    if (batch->rejects->len == 0)
-        return true;
-    const Reject *reject = &g_array_index(batch->rejects, Reject, 0);
-    const Field *field = &batch->schema->fields[reject->column];
-    g_autofree char *type = type_to_string(field->type);
-    return fail(error, ERROR_FATAL, "row %" PRIu64 " holds '%s' in column '%s', which is no %s",
-                rows_before + reject->row + 1, reject->value, field->name, type);
-}
-
 static bool decode(const FileCheck *self, Outcome *outcome, Digest *digest, GError **error)
 {
     if (!cancel_check(self->cancel, error))
@@ -39,7 +28,7 @@ static bool decode(const FileCheck *self, Outcome *outcome, Digest *digest, GErr
     g_autoptr(Reader) reader = scan_open(self->scan, outcome->file, &outcome->checksum, error);
     g_autoptr(Batch) batch = batch_new(self->scan->schema);
     while (reader && cancel_check(self->cancel, error) && reader_read(reader, batch, error) &&
-           refuse_rejects(batch, outcome->rows, error)) {
+           batch_refuse_rejects(batch, outcome->rows, error)) {
         if (batch->row_count == 0)
             return true;
         outcome->rows += batch->row_count;

@@ -152,6 +152,25 @@ bool metadata_read(Metadata *self, Source *source, Window *window, GError **erro
     return allowance.rows_left == 0 || fail_damaged(error, "its row groups have fewer rows than it declares");
 }
 
+bool metadata_keep_columns(Metadata *self, const Schema *wanted)
+{
+    g_autoptr(Schema) all = self->schema;
+    Schema *kept = self->schema = schema_new();
+    for (size_t i = 0; i < all->count; i++) {
+        if (!schema_has_name(wanted, all->fields[i].name))
+            continue;
+        self->columns[kept->count] = self->columns[i];
+        for (size_t group = 0; group < self->group_count; group++)
+            self->groups[group].chunks[kept->count] = self->groups[group].chunks[i];
+        schema_add_copy(kept, &all->fields[i]);
+    }
+    if (kept->count == 0) {
+        schema_unref(kept);
+        self->schema = schema_ref(all);
+    }
+    return self->schema->count < all->count;
+}
+
 void metadata_release(Metadata *self)
 {
     for (size_t i = 0; i < self->group_count; i++)

@@ -25,4 +25,8 @@ typedef struct {
 
 /* Leaves the file's end in `window`. `self` starts zeroed, and needs releasing even after a failure. */
 bool metadata_read(Metadata *self, Source *source, Window *window, GError **error);
+
+/* Forgets the columns that `wanted` does not name, unless that would be all of them. Returns whether any went. */
+bool metadata_keep_columns(Metadata *self, const Schema *wanted);
+
 void metadata_release(Metadata *self);

@@ -14,6 +14,8 @@ typedef struct {
     Window window;
     ColumnReader *columns;
     size_t column_count;
+    bool skips_columns; /* Then each one is fetched by itself. */
+    size_t read_ahead;
     size_t next_group;
     uint64_t group_rows; /* Left to read. */
 } ParquetReader;
@@ -23,7 +25,7 @@ static bool fetch_groups(ParquetReader *self, GError **error)
 {
     const RowGroup *group = &self->metadata.groups[self->next_group];
     const uint64_t size = group->end - group->start;
-    if (size > READ_AHEAD_BYTES) {
+    if (size > self->read_ahead) {
         window_release(&self->window);
         return true;
     }
@@ -32,7 +34,7 @@ static bool fetch_groups(ParquetReader *self, GError **error)
     const RowGroup *last = &self->metadata.groups[self->metadata.group_count - 1];
     uint64_t end = group->end;
     for (const RowGroup *later = group + 1; later <= last; later++) {
-        if (later->start < end || later->end - group->start > READ_AHEAD_BYTES)
+        if (later->start < end || later->end - group->start > self->read_ahead)
             break;
         end = later->end;
     }
@@ -43,10 +45,10 @@ static bool start_group(ParquetReader *self, GError **error)
 {
     for (size_t i = 0; i < self->column_count; i++)
         window_release(&self->columns[i].pages.window);
-    if (!fetch_groups(self, error))
+    if (!self->skips_columns && !fetch_groups(self, error))
         return false;
     const RowGroup *group = &self->metadata.groups[self->next_group++];
-    const uint64_t turns = (group->end - group->start) / READ_AHEAD_BYTES + 1;
+    const uint64_t turns = (group->end - group->start) / self->read_ahead + 1;
     for (size_t i = 0; i < self->column_count; i++) {
         const ChunkPlace *chunk = &group->chunks[i];
         const size_t read_ahead = MAX((chunk->end - chunk->start) / turns, MIN_COLUMN_READ_AHEAD);
@@ -117,8 +119,7 @@ static void parquet_destroy(Reader *base)
     g_free(self);
 }
 
-Reader *parquet_open_reader(Source *source, G_GNUC_UNUSED const ReaderOptions *options, Schema **out_schema,
-                            GError **error)
+Reader *parquet_open_reader(Source *source, const ReaderOptions *options, Schema **out_schema, GError **error)
 {
     static const ReaderDriver driver = {.read = parquet_read, .destroy = parquet_destroy};
     ParquetReader *self = g_new(ParquetReader, 1);
@@ -127,6 +128,8 @@ Reader *parquet_open_reader(Source *source, G_GNUC_UNUSED const ReaderOptions *o
         parquet_destroy(&self->base);
         return NULL;
     }
+    self->read_ahead = options->memory ? options->memory : READ_AHEAD_BYTES;
+    self->skips_columns = options->wanted && metadata_keep_columns(&self->metadata, options->wanted);
     self->column_count = self->metadata.schema->count;
     self->columns = g_new(ColumnReader, self->column_count);
     for (size_t i = 0; i < self->column_count; i++)

@@ -130,7 +130,8 @@ Test(damage, a_cut_is_an_error_wherever_it_can_be_seen)
         g_autoptr(GRand) rand = g_rand_new_with_seed(i);
         g_autoptr(Batch) batch = random_batch(rand, 8);
         g_autoptr(GString) file = small_file(batch, layout, 1);
-        const ReaderOptions options = {text_style_default(false), layout.codec, batch->schema, false};
+        const ReaderOptions options = {
+            .text = text_style_default(false), .text_codec = layout.codec, .schema = batch->schema};
         size_t unseen = 0;
         for (size_t size = 0; size < file->len; size++) {
             g_autoptr(GError) error = NULL;
@@ -157,7 +158,8 @@ Test(damage, changed_bytes_never_crash_or_pass_a_checksum)
         for (int trial = 0; trial < 100; trial++) {
             const size_t at = (size_t)g_rand_int_range(rand, 0, (int)file->len);
             const char flip = (char)g_rand_int_range(rand, 1, 256);
-            const ReaderOptions options = {text_style_default(false), layout.codec, batch->schema, false};
+            const ReaderOptions options = {
+                .text = text_style_default(false), .text_codec = layout.codec, .schema = batch->schema};
             file->str[at] = (char)(file->str[at] ^ flip);
             g_autoptr(GError) error = NULL;
             g_autoptr(GString) rows =

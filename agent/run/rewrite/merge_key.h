@@ -1,0 +1,30 @@
+#pragma once
+#include "agent/run/rewrite/key_set.h"
+#include "agent/run/rewrite/rewriter.h"
+
+/* A job's `merge-key` among the columns of a record. */
+typedef struct {
+    Schema *schema;
+    size_t *in_record; /* Each column's index in the record's schema, */
+    size_t *in_key;    /* and in `schema`. */
+} MergeKey;
+
+MergeKey *merge_key_new(const Job *job, const Record *record, GError **error);
+void merge_key_free(MergeKey *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MergeKey, merge_key_free)
+
+/* The keys of the record's files whose positions are from `start` up to `end`. */
+typedef struct {
+    uint64_t start, end;
+    KeySet *keys;
+    uint64_t rows_read; /* Fewer than the record's if the keys did not fit. */
+} KeySlice;
+
+/* Reads keys until `memory` is used. Refuses one that has a NULL or comes twice. */
+bool key_slice_fill(KeySlice *self, const MergeKey *key, const Rewriter *rewriter, size_t memory, GError **error);
+
+/* Moves on to the next slice, and makes it narrow enough to fit. Zeroed comes before the first. */
+bool key_slice_advance(KeySlice *self, const MergeKey *key, const Rewriter *rewriter, size_t memory, GError **error);
+
+void key_slice_clear(KeySlice *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeySlice, key_slice_clear)
