@@ -15,6 +15,7 @@ ALL = os.environ.get("FAULTS") == "all"
 MODES = {
     "replace": {"delete-target": True},
     "append": {"incremental": {"mode": "append", "check-column": "id", "lookback": "0s"}},
+    "merge": {"incremental": {"mode": "lastmodified", "check-column": "u", "lookback": "0s", "merge-key": "id"}},
 }
 
 
