@@ -160,6 +160,24 @@ def test_mappers_take_turns_when_writers_never_pause(agent, mysql):
     expect_one_moment(agent.folder / "out")
 
 
+@pytest.mark.parametrize("route", ["native", "odbc"])
+def test_a_position_is_not_trusted_while_an_xa_commit_may_be_under_way(agent, route):
+    """MariaDB logs an XA COMMIT before its rows can be seen, so one position can stand for two moments."""
+    with own_mariadb(agent.folder / "server", "--log-bin", "--server-id=1") as database:
+        open_accounts(database)
+        database.source = database.routes[route]
+        move = "UPDATE accounts SET amount = amount + IF(id = 1, 7, -7) WHERE id IN (1, 5000)"
+        prepare = ["XA START 'x'", move, "XA END 'x'", "XA PREPARE 'x'"]
+        database.execute(*prepare, "XA COMMIT 'x'", *prepare)
+        during = agent.run(job_for(database, agent.folder / "during", table="accounts")).report
+        database.execute("XA COMMIT 'x'")
+        after = agent.run(job_for(database, agent.folder / "after", table="accounts")).report
+    assert [report["snapshot"] for report in (during, after)] == ["shared"] * 2
+    assert ["on 1 connection" in " ".join(report.get("notes", [])) for report in (during, after)] == [True, False]
+    expect_one_moment(agent.folder / "during")
+    expect_one_moment(agent.folder / "after")
+
+
 def test_a_view_is_judged_by_the_tables_behind_it(agent, mariadb):
     far = f"{mariadb.name}_far"
     mariadb.execute(f"CREATE DATABASE {far}")

@@ -38,6 +38,30 @@ bool mysql_log_is_quiet(Connection *connection, bool *out_quiet, GError **error)
     return rows != NULL;
 }
 
+/* From 8.0.30 on, MySQL commits an XA transaction as it does any other. MariaDB skips a comment with that version. */
+bool mysql_has_late_commits(Connection *connection, bool *out_late, GError **error)
+{
+    g_autoptr(Rows) rows = connection_query(
+        connection, "SHOW GLOBAL STATUS WHERE Variable_name = 'Com_xa_commit' AND Value <> '0' /*!80030 AND FALSE */",
+        error);
+    *out_late = rows && rows->count > 0;
+    return rows != NULL;
+}
+
+/* A transaction is listed until its commit has ended. A user who may not see the list cannot rule one out. */
+bool mysql_check_none_prepared(Connection *connection, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    /* Prepared on its own, as ODBC does it, the statement claims to have no result and the client loses its place. */
+    const char *sql = connection->driver == &mysql_driver ? "XA RECOVER" : "BEGIN NOT ATOMIC XA RECOVER; END";
+    g_autoptr(Rows) prepared = connection_query(connection, sql, &cause);
+    if (error_is_transient(cause)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    return (prepared && prepared->count == 0) || fail(error, ERROR_LOCKED, "an XA commit may be under way");
+}
+
 /* Only a user with the right to monitor the log is told of binlog-do-db and binlog-ignore-db. */
 static bool check_filters(Connection *connection, bool *out_complete, GError **error)
 {

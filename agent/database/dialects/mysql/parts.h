@@ -31,3 +31,7 @@ char *mysql_log_position(Connection *connection, GError **error);
 /* For stock MySQL: a text that changes with each commit that is logged, and whether none is in flight. */
 char *mysql_log_commits(Connection *connection, GError **error);
 bool mysql_log_is_quiet(Connection *connection, bool *out_quiet, GError **error);
+/* Whether the server has had an XA COMMIT of the kind that comes into sight only after the log is done with it. */
+bool mysql_has_late_commits(Connection *connection, bool *out_late, GError **error);
+/* Fails with ERROR_LOCKED unless every XA COMMIT that has been logged so far can be seen. */
+bool mysql_check_none_prepared(Connection *connection, GError **error);

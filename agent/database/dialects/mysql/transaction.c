@@ -80,7 +80,7 @@ bool mysql_begin(Connection *connection, const Reading *reading, Isolation *out_
     return mysql_join(connection, reading, NULL, error);
 }
 
-static bool match_by_position(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+static bool start_and_locate(Connection **connections, size_t count, GPtrArray *moments, GError **error)
 {
     if (!connection_execute_on_all(connections, count, START, error))
         return false;
@@ -89,6 +89,29 @@ static bool match_by_position(Connection **connections, size_t count, GPtrArray 
         if (!position)
             return false;
         g_ptr_array_add(moments, position);
+    }
+    return true;
+}
+
+/* One position may stand for two moments, before and after a late commit. It does not if the log was there already
+ * when no such commit was under way. */
+static bool match_by_position(Connection **connections, size_t count, GPtrArray *moments, GError **error)
+{
+    bool has_late = false;
+    if (!start_and_locate(connections, count, moments, error) ||
+        !mysql_has_late_commits(connections[0], &has_late, error))
+        return false;
+    if (!has_late)
+        return true;
+    g_autofree char *settled = g_ptr_array_steal_index(moments, count - 1);
+    g_ptr_array_set_size(moments, 0);
+    if (!mysql_check_none_prepared(connections[0], error) || !start_and_locate(connections, count, moments, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!g_str_equal(moments->pdata[i], settled)) {
+            g_free(moments->pdata[i]);
+            moments->pdata[i] = g_strdup_printf("%zu", i);
+        }
     }
     return true;
 }
@@ -103,7 +126,10 @@ static bool match_in_a_lull(Connection **connections, size_t count, GPtrArray *m
         return false;
     if (!is_quiet)
         return fail(error, ERROR_LOCKED, "a commit is under way");
-    if (!connection_execute_on_all(connections, count, START, error))
+    bool has_late = false;
+    if (!mysql_has_late_commits(connections[0], &has_late, error) ||
+        (has_late && !mysql_check_none_prepared(connections[0], error)) ||
+        !connection_execute_on_all(connections, count, START, error))
         return false;
     g_autofree char *after = mysql_log_commits(connections[0], error);
     for (size_t i = 0; after && i < count; i++)
