@@ -19,7 +19,7 @@ static json_t *findings_to_json(const GPtrArray *findings)
 
 static void print_verdict(const Report *report, bool json)
 {
-    g_autoptr(GPtrArray) findings = verify_take_findings(report);
+    const GPtrArray *findings = report->findings;
     const char *status = findings ? "differs" : report->error ? "failed" : "ok";
     json_t *notes = json_array();
     for (unsigned i = 0; i < report->notes->len; i++) {

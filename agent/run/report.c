@@ -27,6 +27,7 @@ void report_free(Report *self)
     g_free(self->hive_table);
     g_hash_table_unref(self->nulled);
     g_ptr_array_unref(self->notes);
+    g_clear_pointer(&self->findings, g_ptr_array_unref);
     g_clear_error(&self->error);
     g_free(self);
 }

@@ -15,10 +15,11 @@ typedef struct {
     uint64_t bytes;
     unsigned files;
     double seconds;
-    bool published;     /* The commit happened, even if a later step failed. */
-    GHashTable *nulled; /* From a column's name to how many of its values `set-null` dropped, as a size_t. */
-    GPtrArray *notes;   /* Of strings: what the user should know, though the job went on. */
-    GError *error;      /* NULL if the job is done. */
+    bool published;      /* The commit happened, even if a later step failed. */
+    GHashTable *nulled;  /* From a column's name to how many of its values `set-null` dropped, as a size_t. */
+    GPtrArray *notes;    /* Of strings: what the user should know, though the job went on. */
+    GPtrArray *findings; /* Of Finding: the differences that made `verify` fail, else NULL. */
+    GError *error;       /* NULL if the job is done. */
 } Report;
 
 Report *report_new(const char *job);

@@ -4,6 +4,8 @@ import json
 import shutil
 
 import jsonschema
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support import sample
@@ -169,6 +171,18 @@ def test_appends_are_held_against_each_commit(agent, sqlite, tmp_path):
     assert found(*verify(agent, job, expect=1)) == [("missing", "part-m-00001.gz")]
     agent.run(job)  # It warns of the loss, and accepts it.
     assert verify(agent, job)[0]["rows"] == 15
+
+
+def test_a_value_that_its_column_cannot_hold_is_a_finding(agent, sqlite, tmp_path):
+    """No record has a checksum of the file that was there first, so only reading it can tell."""
+    sqlite.execute("CREATE TABLE t (d DATE)", "INSERT INTO t VALUES ('2020-01-02')")
+    (tmp_path / "out").mkdir()
+    pq.write_table(pa.table({"d": pa.array([0, 2**31 - 1], pa.date32())}), tmp_path / "out/part-m-00000.parquet")
+    job = {"source": sqlite.source, "table": "t", "target-dir": "out", "format": "parquet", "append": True}
+    agent.run(job)
+    (verdict,) = verify(agent, job, expect=1)
+    assert found(verdict) == [("unreadable", "part-m-00000.parquet")]
+    assert "row 2 holds" in verdict["error"]
 
 
 def test_a_hive_table_says_where_the_target_is(agent, postgres, hdfs, hive4):

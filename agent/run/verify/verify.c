@@ -5,8 +5,6 @@
 #include "agent/run/verify/files.h"
 #include "agent/run/verify/source.h"
 
-#define FINDINGS_KEY "findings"
-
 static bool conclude(GPtrArray *findings, const char *compared_with, const char *hint, Report *report, GError **error)
 {
     if (findings->len == 0)
@@ -14,14 +12,9 @@ static bool conclude(GPtrArray *findings, const char *compared_with, const char 
     g_autoptr(GString) list = g_string_new(NULL);
     for (unsigned i = 0; i < findings->len; i++)
         g_string_append_printf(list, "\n  %s", ((const Finding *)findings->pdata[i])->message);
-    g_dataset_set_data(report, FINDINGS_KEY, g_ptr_array_ref(findings));
+    report->findings = g_ptr_array_ref(findings);
     return fail(error, ERROR_FATAL, "'%s' differs from %s:%s\nhint: %s", report->target, compared_with, list->str,
                 hint);
-}
-
-GPtrArray *verify_take_findings(const Report *report)
-{
-    return g_dataset_remove_no_notify(report, FINDINGS_KEY);
 }
 
 /* The source has none of the keys that the job fixes, nor those that no record knows. */

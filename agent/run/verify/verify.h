@@ -9,6 +9,3 @@ typedef struct {
 
 /* A JobAction that takes no lock and writes nothing. It fails if it finds a difference, and its error lists them. */
 bool verify_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error);
-
-/* Gives, once, the Findings that made `report` fail; NULL if it did not fail for that. Call it for every report. */
-GPtrArray *verify_take_findings(const Report *report);
