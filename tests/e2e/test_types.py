@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support import limits
 from support.typed import FORMATS, differences, job, parquet_types, rows_in
 
@@ -33,22 +35,32 @@ def test_odbc_fetches_short_values_in_blocks(agent, product):
     assert named(columns, differences(types, rows_in(agent.folder / "out", "parquet"), rows)) == []
 
 
-def to_hive(agent, database, hdfs, hive):
+def to_hive(agent, source, hdfs, hive):
     """Makes a table named after each format."""
     agent.site(filesystem=hdfs.settings, hive=hive.settings)
-    jobs = [job(database.source, hdfs.path(name), name, hive_table=f"{hive.database}.{name}") for name in FORMATS]
+    jobs = [job(source, hdfs.path(name), name, hive_table=f"{hive.database}.{name}") for name in FORMATS]
     agent.run(*({key: value for key, value in each.items() if key != "text"} for each in jobs), env=ELSEWHERE)
 
 
-def test_hive_returns_every_value(agent, product, hdfs, hive):
+def expect_every_value_in_hive(agent, product, source, hdfs, hive):
     columns = limits.COLUMNS[product.kind]
     types, rows = limits.create(product, columns)
-    to_hive(agent, product, hdfs, hive)
+    to_hive(agent, source, hdfs, hive)
     # The client would take bytes for text.
     values = ", ".join(f"hex(c{i})" if kind == "binary" else f"c{i}" for i, kind in enumerate(types) if i)
     for name in FORMATS:
         found = hive.query(f"SELECT id, {values} FROM {hive.database}.`{name}`")
         assert named(columns, differences(types, found, rows)) == [], name
+
+
+def test_hive_returns_every_value(agent, product, hdfs, hive):
+    expect_every_value_in_hive(agent, product, product.source, hdfs, hive)
+
+
+@pytest.mark.parametrize("product", ["postgres", "mariadb"], indirect=True)
+def test_hive_in_another_zone_returns_every_value_read_by_odbc(agent, product, hdfs, hive_nosasl):
+    """This server's JVM is in Asia/Shanghai."""
+    expect_every_value_in_hive(agent, product, product.odbc_source, hdfs, hive_nosasl)
 
 
 def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive):
@@ -69,7 +81,7 @@ def test_hive_reads_forbidden_and_colliding_names(agent, postgres, hdfs, hive):
     quoted = ", ".join(f'"{name}" int' for name in names)
     postgres.execute(f"CREATE TABLE t ({quoted})")
     postgres.insert("t", [range(len(names))])
-    to_hive(agent, postgres, hdfs, hive)
+    to_hive(agent, postgres.source, hdfs, hive)
     listed = ", ".join(f"`{name}`" for name in names.values())
     for name in FORMATS:
         assert hive.query(f"SELECT {listed} FROM {hive.database}.`{name}`") == [tuple(range(len(names)))], name
