@@ -45,6 +45,8 @@ typedef struct {
     bool may_lack_columns; /* Text may be older than the last columns of `schema`. */
     const Schema *wanted;  /* If given, a format that can skip columns may leave out those that are not named here. */
     size_t memory;         /* The most that may be read ahead; 0 for the format's own choice. */
+    /* `text` has no escape, but the file may. A backslash that could be one of Hive's escapes is then an error. */
+    bool may_be_escaped;
 } ReaderOptions;
 
 /* What a file format supplies. A new one is a folder and a row in format.c. */

@@ -21,6 +21,7 @@ static const struct {
     {FLAG_SCHEMA, "schema", NULL, "Print the columns and their types, not the rows"},
     {FLAG_LIMIT, "limit", "N", "Stop after N rows"},
     {FLAG_DELIMITER, "delimiter", "CHAR", "What separates fields, in text that another program wrote"},
+    {FLAG_ESCAPE, "escape", "CHAR", "The escape character of such text, or none"},
     {FLAG_HEADER, "header", NULL, "Such text begins with the names of its columns"},
     {FLAG_SOURCE, "source", NULL, "Also read the database, and compare every column with it"},
     {FLAG_PARALLEL, "parallel", "N", "The most jobs and tables at once (default: " G_STRINGIFY(DEFAULT_PARALLEL) ")"},
@@ -47,12 +48,11 @@ static bool set_variable(Arguments *self, const char *assignment, GError **error
     return true;
 }
 
-static bool set_delimiter(Arguments *self, const char *text, GError **error)
+static bool parse_character(const char *text, char *out_character)
 {
     const int character = scalar_parse_character(text);
-    self->delimiter = (char)character;
-    return (character > 0 && character < 128) ||
-           fail(error, ERROR_FATAL, "--delimiter needs one ASCII character, such as '|', '\\t' or '\\001'");
+    *out_character = (char)character;
+    return character > 0 && character < 128;
 }
 
 static bool set_parallel(Arguments *self, const char *text, GError **error)
@@ -107,7 +107,12 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
         return g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT64, &self->limit, NULL) ||
                fail(error, ERROR_FATAL, "--limit needs a whole number of rows");
     case FLAG_DELIMITER:
-        return set_delimiter(self, value, error);
+        return parse_character(value, &self->delimiter) ||
+               fail(error, ERROR_FATAL, "--delimiter needs one ASCII character, such as '|', '\\t' or '\\001'");
+    case FLAG_ESCAPE:
+        self->escape = '\0';
+        return g_ascii_strcasecmp(value, "none") == 0 || parse_character(value, &self->escape) ||
+               fail(error, ERROR_FATAL, "--escape needs one ASCII character, such as '\\', or none");
     case FLAG_ONLY:
         if (self->only)
             return fail(error, ERROR_FATAL, "--only takes one job");

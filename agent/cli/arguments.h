@@ -23,6 +23,7 @@ typedef enum {
     FLAG_OUTPUT = 1 << 18,
     FLAG_RELOAD = 1 << 19,
     FLAG_ACCEPT_GAPS = 1 << 20,
+    FLAG_ESCAPE = 1 << 21,
 } Flag;
 
 /* What every command that loads job files takes. */
@@ -38,6 +39,7 @@ typedef struct {
     const char *format;
     guint64 limit;
     char delimiter;
+    char escape; /* 0 for "none". */
     unsigned parallel;
     const char *only;
     GDate first_day, last_day;

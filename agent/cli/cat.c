@@ -109,11 +109,12 @@ static bool print_rows(const Scan *scan, PrinterOpener open_printer, uint64_t li
 static bool print_listing(const Listing *listing, const Arguments *arguments, PrinterOpener open_printer,
                           GError **error)
 {
-    const TextHints hints = {arguments->delimiter, arguments->given & FLAG_HEADER};
-    if (listing->head && (hints.delimiter || hints.header))
+    const TextHints hints = {arguments->delimiter, arguments->given & FLAG_HEADER, arguments->given & FLAG_ESCAPE,
+                             arguments->escape};
+    if (listing->head && (hints.delimiter || hints.header || hints.knows_escape))
         return fail(error, ERROR_FATAL,
                     "'%s' has a commit record that says how to read it\n"
-                    "hint: leave out --delimiter and --header",
+                    "hint: leave out --delimiter, --escape and --header",
                     listing->location->url);
     g_autoptr(Scan) scan = scan_new(listing, hints, error);
     if (scan && arguments->given & FLAG_SCHEMA)
@@ -164,6 +165,7 @@ const Command cat_command = {
     .name = "cat",
     .operands = "PATH",
     .summary = "Print the rows of a folder or file of text, Avro or Parquet",
-    .flags = FLAG_CONFIG | FLAG_SET | FLAG_JSON | FLAG_FORMAT | FLAG_SCHEMA | FLAG_LIMIT | FLAG_DELIMITER | FLAG_HEADER,
+    .flags = FLAG_CONFIG | FLAG_SET | FLAG_JSON | FLAG_FORMAT | FLAG_SCHEMA | FLAG_LIMIT | FLAG_DELIMITER |
+             FLAG_ESCAPE | FLAG_HEADER,
     .run = cat,
 };

@@ -18,6 +18,7 @@ typedef struct {
     TextStyle style;
     Schema *schema;
     bool is_ours;
+    bool may_be_escaped;
     Scanner scanner;
     char *window;           /* Where the scanner started, */
     uint64_t window_offset; /* and where that is in the text. */
@@ -155,8 +156,27 @@ static bool check_rejects(const TextReader *self, const Batch *batch, GError **e
                 reject->value, cause);
 }
 
+/* Hive escapes the backslash, line breaks, and the delimiters of fields and of what is nested in them. */
+static bool check_backslashes(const TextReader *self, uint64_t line, GError **error)
+{
+    const char *start = self->tokens->text, *end = self->scanner.at;
+    for (const char *at = start; (at = memchr(at, '\\', (size_t)(end - at))) && ++at < end;) {
+        if (*at != '\\' && *at != 'n' && *at != 'r' && !g_ascii_iscntrl(*at))
+            continue;
+        for (; start < at; start++)
+            line += *start == '\n';
+        return fail(error, ERROR_FATAL,
+                    "line %" PRIu64 " has a backslash that may be an escape or a part of the value\n"
+                    "hint: add --escape '\\' if the Hive table has ESCAPED BY, else --escape none",
+                    line);
+    }
+    return true;
+}
+
 static bool parse_tile(TextReader *self, Batch *batch, size_t count, GError **error)
 {
+    if (self->may_be_escaped && count > 0 && !check_backslashes(self, self->lines[batch->row_count], error))
+        return false;
     const size_t width = self->schema->count;
     for (size_t i = 0; i < width; i++) {
         const TokenStrip strip = {self->tokens + i, width, count};
@@ -297,6 +317,7 @@ Reader *text_open_reader(Source *source, const ReaderOptions *options, Schema **
         .style = options->text,
         .schema = options->schema ? schema_ref(options->schema) : schema_new(),
         .is_ours = options->schema != NULL,
+        .may_be_escaped = options->may_be_escaped,
         .line = 1,
     };
     g_autoptr(Reader) reader = &self->base;

@@ -123,6 +123,10 @@ def test_a_value_that_does_not_fit_shows_its_text(agent, tmp_path):
             [["1", "x,y"], ["2", "z"]],
         ),
         ({"a": b"1\n", ".a.crc": b"x", "_SUCCESS": b"", "_logs/a": b"x", ".staging/a": b"x"}, [], [["1"]]),
+        ({"a": b"1\x01C:\\temp\\N\n2\x01\\N\n"}, [], [["1", r"C:\temp\N"], ["2", None]]),
+        ({"a": b"a\\\x01C:\\new\\\\\n"}, ["--escape", "none"], [["a\\", r"C:\new\\"]]),
+        ({"a": b"a\\\x01b\x01\\n\\\\\n2\x01\\N\n"}, ["--escape", "\\"], [["a\x01b", "\n\\"], ["2", None]]),
+        ({"a": b'1,"say \\"x\\""\n'}, ["--escape", "\\"], [["1", 'say "x"']]),
         ({"_SUCCESS": b"", "part-m-00000": b""}, [], []),
     ],
 )
@@ -158,6 +162,9 @@ def test_partition_folders_give_the_last_columns(agent, tmp_path):
         ({"a": b"SEQ\x06..."}, "it is a SequenceFile"),
         ({"a": b"ORC\x11\0\0"}, "it is an ORC file"),
         ({"a.parquet": b""}, "a.parquet"),
+        ({"a": b"1\x01a\n" * 600 + b"2\x01C:\\new\n"}, "line 601 has a backslash that may be an escape"),
+        ({"a": b"1\x01a\\\\b\n"}, "--escape none"),
+        ({"a": b"1\x01a\\\x01b\n"}, "line 1 has a backslash"),
         ({".agent/tmp-1/a": b"1\n"}, "nothing has been published"),
     ],
 )

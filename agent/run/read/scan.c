@@ -48,6 +48,7 @@ static Reader *open_as_it_is(const Scan *self, const DataFile *file, Source *sou
         .text_codec = codec_of_text_file(file->name),
         .schema = head ? head->schema : NULL,
         .may_lack_columns = head != NULL,
+        .may_be_escaped = self->may_be_escaped,
     };
     return format_get(format)->open_reader(source, &options, out_schema, error);
 }
@@ -73,6 +74,9 @@ static void set_style(Scan *self, bool for_hive, TextHints hints)
 {
     self->text = text_style_default(for_hive);
     self->text.header = hints.header;
+    self->text.escape = hints.escape;
+    /* Only a table's definition says whether Hive escaped its files. */
+    self->may_be_escaped = for_hive && !hints.knows_escape;
     if (hints.delimiter)
         self->text.field_delimiter = hints.delimiter;
 }

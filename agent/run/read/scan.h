@@ -5,6 +5,8 @@
 typedef struct {
     char delimiter; /* 0 if not given. */
     bool header;
+    bool knows_escape;
+    char escape; /* 0 for none. */
 } TextHints;
 
 /* How to read a listing's files as one table. Threads may share it. */
@@ -12,6 +14,7 @@ typedef struct {
     const Listing *listing;
     Schema *schema; /* The record's or the first file's columns, then the folders' keys. None for no data. */
     TextStyle text;
+    bool may_be_escaped; /* As in ReaderOptions. */
 } Scan;
 
 /* With no commit record, this opens the first file that has columns. `listing` must outlive the result. */
