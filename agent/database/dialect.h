@@ -48,6 +48,8 @@ struct Dialect {
     /* Schema and name of each table and view, and 1 if it is neither a view nor another's partition. The case of
      * `schema` does not matter. */
     Rows *(*list_tables)(Connection *connection, const char *schema, GError **error);
+    /* Optional. A SELECT of the name and definition of each view that `names`, from quote_names_in, may stand for. */
+    char *(*find_views)(const char *names);
 
     /* Snapshots. All optional; with none, the isolation is ISOLATION_NONE. */
     /* Begins a read-only transaction. With ISOLATION_EXPORTED it sets `*out_token`, by which others join. */

@@ -198,7 +198,7 @@ Selection *selection_resolve(const Job *job, Connection *connection, GError **er
     if (!(job->query ? resolve_query : resolve_table)(self, &resolver, error))
         return NULL;
     drop_unstable_key(self, &resolver);
-    return g_steal_pointer(&self);
+    return check_views(self, &resolver, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void selection_free(Selection *self)

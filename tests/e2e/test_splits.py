@@ -148,6 +148,21 @@ def test_keys_that_read_the_clock_are_not_used(agent, postgres):
     assert [len(copy.sizes) for copy in copies] == [1, 1, 1, 4]
 
 
+@on_every_server
+def test_a_view_that_may_give_other_rows_each_time_is_not_divided(agent, database):
+    fill(database, "t", "id INT PRIMARY KEY", "n", 200)
+    chance = "rand()" if database.kind in ("mariadb", "mysql") else "random()"
+    database.execute(
+        f"CREATE VIEW drawn AS SELECT id FROM t ORDER BY {chance} LIMIT 100",
+        "CREATE VIEW above AS SELECT id FROM drawn",
+        "CREATE VIEW steady AS SELECT id FROM t WHERE id <= 100",
+    )
+    jobs = [{"table": name, "split-by": "id"} for name in ("drawn", "above", "steady")]
+    copies = copy_all(agent, database, [*jobs, {"query": "SELECT id FROM t WHERE id IN (SELECT id FROM above)"}])
+    assert [copy.sizes for copy in copies] == [[100], [100], [25] * 4, [100]]
+    assert "the view 'drawn' may give other rows" in copies[1].notes
+
+
 def test_default_keys_and_boundaries(agent, database):
     fill(database, "pair", "id INT, a INT NOT NULL, b INT NOT NULL, PRIMARY KEY (a, b)", "n, n % 2, n", 200)
     database.execute("CREATE VIEW seen AS SELECT id FROM pair")

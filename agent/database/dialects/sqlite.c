@@ -58,6 +58,12 @@ static Rows *list_tables(Connection *connection, const char *schema, GError **er
                         literal);
 }
 
+static char *find_views(const char *names)
+{
+    return g_strdup_printf("SELECT name, sql FROM sqlite_master WHERE type = 'view' AND name COLLATE NOCASE IN (%s)",
+                           names);
+}
+
 /* BEGIN alone waits with the snapshot until something is read. */
 static const char *const begin_statements[] = {"BEGIN", "PRAGMA schema_version", NULL};
 
@@ -137,6 +143,7 @@ const Dialect sqlite_dialect = {
     .spell = spell,
     .loosely_typed = true,
     .find_table = find_table,
+    .find_views = find_views,
     .list_tables = list_tables,
     .begin = begin,
     .join = join,

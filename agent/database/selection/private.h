@@ -46,6 +46,9 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error);
 /* The Select in which the columns of the table or query can be named. It may have no list yet. */
 Select *selection_outermost(Selection *self);
 
+/* Drops the keys if a view that the selection may read, at any depth, has an unstable word. */
+bool check_views(Selection *self, const Resolver *resolver, GError **error);
+
 /* Drops an error that only says that some SQL is not valid. Any other goes to `error`, and gives false. */
 bool forgive_refusal(GError **cause, GError **error);
 

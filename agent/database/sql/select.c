@@ -92,3 +92,18 @@ double rows_number(const Rows *rows, size_t row, size_t column)
     const char *text = row < rows->count ? rows_get(rows, row, column) : NULL;
     return text ? g_ascii_strtod(text, NULL) : 0;
 }
+
+char *quote_names_in(const Dialect *dialect, const Syntax *syntax, const char *sql)
+{
+    g_autoptr(Tokens) tokens = tokens_new(sql, syntax, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GString *list = g_string_new("''");
+    for (size_t i = 0; tokens && i < tokens->count; i++) {
+        char *name = tokens_name(tokens, i);
+        char *spellings[] = {name, name ? g_ascii_strdown(name, -1) : NULL};
+        for (size_t j = 0; j < G_N_ELEMENTS(spellings) && spellings[j]; j++)
+            if (g_hash_table_add(seen, spellings[j]))
+                dialect->append_string(g_string_append(list, ", "), spellings[j]);
+    }
+    return g_string_free(list, false);
+}

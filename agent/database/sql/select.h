@@ -1,5 +1,6 @@
 #pragma once
 #include "agent/database/sql/table.h"
+#include "agent/database/sql/tokens.h"
 
 /* A SELECT in which each row comes from one row of `from`, so that a further condition only picks among its rows. */
 typedef struct {
@@ -42,6 +43,9 @@ typedef struct {
 
 char *quote_identifier(const Dialect *dialect, const char *name);
 char *quote_string(const Dialect *dialect, const char *text);
+
+/* Every name in `sql`, as typed and in lower case, as a list of literals that is never empty. */
+char *quote_names_in(const Dialect *dialect, const Syntax *syntax, const char *sql);
 
 /* A literal for a value that is spelled as `text`; NULL if that cannot be done safely. */
 char *quote_value(const Dialect *dialect, const char *text, Type type);

@@ -65,3 +65,10 @@ char *mysql_find_index(const Table *table, const char *column)
         "SELECT 1 FROM information_schema.statistics WHERE %s AND column_name = %s AND seq_in_index = 1", condition,
         name);
 }
+
+char *mysql_find_views(const char *names)
+{
+    return g_strdup_printf("SELECT table_name, view_definition FROM information_schema.views"
+                           " WHERE table_schema IN (DATABASE(), %s) AND table_name IN (%s)",
+                           names, names);
+}

@@ -65,6 +65,7 @@ const Dialect mysql_dialect = {
     .spell = spell,
     .exact_select = mysql_exact_select,
     .find_table = mysql_find_table,
+    .find_views = mysql_find_views,
     .list_tables = mysql_list_all_tables,
     .begin = mysql_begin,
     .join = mysql_join,

@@ -7,6 +7,7 @@ char *mysql_exact_select(Connection *connection, const char *select, const Schem
 
 Table *mysql_find_table(Connection *connection, const char *schema, const char *name, GError **error);
 Rows *mysql_list_all_tables(Connection *connection, const char *schema, GError **error);
+char *mysql_find_views(const char *names);
 
 char *mysql_find_index(const Table *table, const char *column);
 

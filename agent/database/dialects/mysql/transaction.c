@@ -12,18 +12,11 @@ bool mysql_join(Connection *connection, const Reading *reading G_GNUC_UNUSED, co
     return execute_each(connection, (const char *const[]){SET_ISOLATION, START, NULL}, error);
 }
 
-/* Every name in the statement, as a list of literals. */
+/* Every name in the statement and the session's database, as a list. */
 static char *names_in(const char *sql)
 {
-    g_autoptr(Tokens) tokens = tokens_new(sql, &mysql_dialect.syntax, NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GString *list = g_string_new("DATABASE()");
-    for (size_t i = 0; tokens && i < tokens->count; i++) {
-        char *name = tokens_name(tokens, i);
-        if (name && g_hash_table_add(seen, name))
-            mysql_dialect.append_string(g_string_append(list, ", "), name);
-    }
-    return g_string_free(list, false);
+    g_autofree char *names = quote_names_in(&mysql_dialect, &mysql_dialect.syntax, sql);
+    return g_strconcat("DATABASE(), ", names, NULL);
 }
 
 /* For each table that `sql` may name: whether it lacks transactions, and its definition if it is a view. */

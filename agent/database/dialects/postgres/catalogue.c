@@ -86,3 +86,13 @@ char *postgres_find_index(const Table *table, const char *column)
         " AND a.attnum = i.indkey[0] WHERE i.indrelid = %s::pg_catalog.regclass AND a.attname = %s",
         table_literal, column_literal);
 }
+
+/* A definition qualifies each name that the session would not find bare. */
+char *postgres_find_views(const char *names)
+{
+    return g_strdup_printf(
+        "SELECT relname, pg_catalog.pg_get_viewdef(c.oid) FROM pg_catalog.pg_class c"
+        " JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE relkind = 'v' AND relname IN (%s)"
+        " AND (pg_catalog.pg_table_is_visible(c.oid) OR nspname IN (%s))",
+        names, names);
+}

@@ -42,6 +42,7 @@ const Dialect postgres_dialect = {
     .append_string = standard_append_string,
     .spell = spell,
     .find_table = postgres_find_table,
+    .find_views = postgres_find_views,
     .list_tables = postgres_list_tables,
     .begin = postgres_begin,
     .join = postgres_join,

@@ -5,6 +5,7 @@
 
 Table *postgres_find_table(Connection *connection, const char *schema, const char *name, GError **error);
 Rows *postgres_list_tables(Connection *connection, const char *schema, GError **error);
+char *postgres_find_views(const char *names);
 
 char *postgres_find_index(const Table *table, const char *column);
 
