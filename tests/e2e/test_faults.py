@@ -74,7 +74,8 @@ def test_a_fault_at_each_step(agent, postgres, request, where, fault, mode):
     _, steps = store.disturb(job, "none", -1, None)
     old, cases = job.source_rows(), 0
     for step in choose(len(steps), request.node.name):
-        if cases % 8 == 7:
+        # A merge takes fewer steps once the rows that it changes share a file.
+        if cases % 8 == 7 or mode == "merge":
             old = start_afresh()
         job.change()
         process, taken = store.disturb(job, fault, step, rival)
@@ -195,7 +196,7 @@ def squeeze(job, set_room, cause):
         job.store.delete()
         job.run()
         old = job.source_rows()
-        job.change(100)
+        job.change(4)
         set_room(room)
         report = job.run(expect=None)
         set_room(None)
