@@ -78,7 +78,9 @@ GPtrArray *hive_columns_alter(const HiveName *name, const HiveTable *table, cons
         const bool same_name = field && g_ascii_strcasecmp(column->name, field->name) == 0;
         if (same_name && hive_types_equal(column->type, field->type, format))
             continue;
-        if (!same_name || !type_widens(column->type, field->type, files->layout)) {
+        /* ORC widens a float through its shortest text, which spells another number. */
+        const bool is_stuck = column->type.id == TYPE_FLOAT && hive_table_is_orc(table);
+        if (!same_name || is_stuck || !type_widens(column->type, field->type, files->layout)) {
             refuse_difference(table, files, i, error);
             return NULL;
         }

@@ -59,10 +59,10 @@ static void append_text_format(GString *sql, const TextStyle *style)
     g_string_append(sql, " STORED AS TEXTFILE");
 }
 
-char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
+static char *create_table(const char *command, const HiveName *name, const HiveFiles *files)
 {
     const FileLayout *layout = files->layout;
-    GString *sql = g_string_new("CREATE EXTERNAL TABLE ");
+    GString *sql = g_string_new(command);
     hive_append_name(sql, name);
     hive_append_columns(sql, files, 0);
     if (files->keys && files->keys->count > 0) {
@@ -79,6 +79,24 @@ char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
     if (layout->format == FORMAT_TEXT && layout->text.header)
         g_string_append(sql, ", 'skip.header.line.count'='1'");
     return g_string_free(g_string_append_c(sql, ')'), false);
+}
+
+char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files)
+{
+    return create_table("CREATE EXTERNAL TABLE ", name, files);
+}
+
+char *hive_ddl_create_temporary_table(const HiveName *name, const HiveFiles *files)
+{
+    return create_table("CREATE TEMPORARY EXTERNAL TABLE ", name, files);
+}
+
+char *hive_ddl_insert(const HiveName *into, const HiveName *from, bool overwrite)
+{
+    GString *sql = g_string_new(overwrite ? "INSERT OVERWRITE TABLE " : "INSERT INTO TABLE ");
+    hive_append_name(sql, into);
+    hive_append_name(g_string_append(sql, " SELECT * FROM "), from);
+    return g_string_free(sql, false);
 }
 
 char *hive_ddl_drop_table(const HiveName *name)

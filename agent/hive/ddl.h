@@ -26,6 +26,12 @@ char *hive_ddl_create_database(const HiveName *name);
 /* Fails if the table exists, so that one made meanwhile is never taken for ours. */
 char *hive_ddl_create_table(const HiveName *name, const HiveFiles *files);
 
+/* It goes with the session, and leaves its files. */
+char *hive_ddl_create_temporary_table(const HiveName *name, const HiveFiles *files);
+
+/* The two tables must have their columns in the same order. */
+char *hive_ddl_insert(const HiveName *into, const HiveName *from, bool overwrite);
+
 char *hive_ddl_drop_table(const HiveName *name);
 
 /* Stops Hive from answering COUNT(*) and MAX out of statistics on files that are gone. */

@@ -70,18 +70,18 @@ static bool property_is(const HiveTable *table, const char *key, const char *val
     return actual && g_ascii_strcasecmp(actual, value) == 0;
 }
 
-/* NULL for a table that is just a folder of files. */
+/* NULL for a table that can be filled, one way or the other. */
 static const char *special_kind(const HiveTable *table)
 {
     if (!g_str_has_suffix(table->kind, "_TABLE"))
         return "a view";
-    if (property_is(table, "transactional", "true"))
-        return "transactional";
-    if (table->bucketed)
-        return "bucketed";
-    if (table->stored_in_subfolders)
-        return "skewed into folders";
     return hive_table_property(table, "storage_handler") ? "kept by a storage handler" : NULL;
+}
+
+bool hive_table_needs_insert(const HiveTable *table)
+{
+    return property_is(table, "transactional", "true") || table->bucketed || table->stored_in_subfolders ||
+           hive_table_is_orc(table);
 }
 
 static FormatId table_format(const HiveTable *table)
@@ -162,17 +162,26 @@ static bool read_text_style(const HiveTable *table, TextStyle *style, GError **e
            (!escape || read_delimiter(escape, "escape", &style->escape, error));
 }
 
-bool hive_table_layout(const HiveTable *table, FileLayout *layout, GError **error)
+bool hive_table_layout(const HiveTable *table, bool by_insert, FileLayout *layout, GError **error)
 {
     const char *kind = special_kind(table);
     if (kind)
         return fail(error, ERROR_FATAL, "it is %s" OTHER_TABLE_HINT, kind);
-    layout->format = table_format(table);
+    if (by_insert && table->partitioned)
+        return fail(error, ERROR_FATAL, "it is partitioned, and only Hive can write its files" OTHER_TABLE_HINT);
+    layout->format = hive_table_is_orc(table) ? FORMAT_PARQUET : table_format(table);
     if (!layout->format)
-        return fail(error, ERROR_FATAL, "it is read by %s and %s, not as plain text, Avro or Parquet" OTHER_TABLE_HINT,
+        return fail(error, ERROR_FATAL, "it is read by %s and %s, not as text, Avro, Parquet or ORC" OTHER_TABLE_HINT,
                     table->input_format, table->serde);
-    return check_properties(table, layout->format, error) &&
-           (layout->format != FORMAT_TEXT || read_text_style(table, &layout->text, error));
+    if (!check_properties(table, layout->format, error) ||
+        (layout->format == FORMAT_TEXT && !read_text_style(table, &layout->text, error)))
+        return false;
+    if (!by_insert || layout->format != FORMAT_TEXT)
+        return true;
+    /* Hive would write a line break as it is, splitting the row. Without an escape, our writer refuses one. */
+    layout->text.escape = '\0';
+    return !layout->text.header ||
+           fail(error, ERROR_FATAL, "it skips a header line, which INSERT does not write" OTHER_TABLE_HINT);
 }
 
 static bool check_same_text(const char *key, const char *in_table, const char *in_job, GError **error)
@@ -195,20 +204,21 @@ static bool check_same_style(const TextStyle *table, const TextStyle *job, GErro
            check_same_text("header", table->header ? "true" : "false", job->header ? "true" : "false", error);
 }
 
-bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GError **error)
+bool hive_check_table_fits(const HiveTable *table, bool by_insert, const HiveFiles *files, GError **error)
 {
     FileLayout layout = {0};
-    if (!hive_table_layout(table, &layout, error))
+    if (!hive_table_layout(table, by_insert, &layout, error))
         return false;
-    if (!hive_folder_equal(table->location, files->folder))
+    if (!by_insert && !hive_folder_equal(table->location, files->folder))
         return fail(error, ERROR_FATAL,
                     "its folder is %s, and the job writes to %s\n"
                     "hint: leave out 'target-dir' and 'warehouse-dir' to follow the table, or name a new 'hive-table'",
                     table->location, files->folder);
     if (layout.format != files->layout->format)
         return fail(error, ERROR_FATAL,
-                    "it holds %s, and the job writes %s\n"
+                    "it %s %s, and the job writes %s\n"
                     "hint: leave out 'format' and 'text' to follow the table, or name a new 'hive-table'",
-                    format_get(layout.format)->name, format_get(files->layout->format)->name);
+                    by_insert ? "is filled from" : "holds", format_get(layout.format)->name,
+                    format_get(files->layout->format)->name);
     return layout.format != FORMAT_TEXT || check_same_style(&layout.text, &files->layout->text, error);
 }

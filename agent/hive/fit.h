@@ -8,9 +8,12 @@
 /* Refuses files that this server cannot find, see or decode. */
 bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error);
 
-/* Sets the format, and for text the style, of the table's files. Refuses a table that cannot be filled by putting
- * such files into its folder. */
-bool hive_table_layout(const HiveTable *table, FileLayout *layout, GError **error);
+/* Whether files put into the table's folder would not be its rows. */
+bool hive_table_needs_insert(const HiveTable *table);
+
+/* Sets the format, and for text the style, of the table's files, or with `by_insert` of files that hold just the
+ * values that it can. Refuses a table that cannot be filled. */
+bool hive_table_layout(const HiveTable *table, bool by_insert, FileLayout *layout, GError **error);
 
 /* Refuses a table with another folder, format or text style. */
-bool hive_check_table_fits(const HiveTable *table, const HiveFiles *files, GError **error);
+bool hive_check_table_fits(const HiveTable *table, bool by_insert, const HiveFiles *files, GError **error);

@@ -28,6 +28,7 @@ enum { FETCH_DIRECTION = 2, FETCH_LIMIT = 3, FETCHED_ROW_SET = 3 };
 enum { ROW_SET_COLUMNS = 3, ROW_SET_BLOB = 4, COLUMN_OF_STRINGS = 7, COLUMN_VALUES = 1 };
 
 struct HiveSession {
+    bool waits_without_limit;
     HiveRpc rpc;
     HiveServer server;
     GBytes *handle;
@@ -142,7 +143,8 @@ static GBytes *start_statement(HiveSession *self, const char *sql, const char *c
 static bool await_statement(HiveSession *self, GBytes *operation, GError **error)
 {
     const Deadline deadline = deadline_in(STATEMENT_MINUTES * 60, NULL);
-    for (int64_t asked = g_get_monotonic_time(); asked < deadline.at; asked = g_get_monotonic_time()) {
+    for (int64_t asked = g_get_monotonic_time(); self->waits_without_limit || asked < deadline.at;
+         asked = g_get_monotonic_time()) {
         begin_call(self, "GetOperationStatus", operation);
         const ThriftValue *response = hive_rpc_finish(&self->rpc, QUICK_CALL_SECONDS, error);
         if (!response)
@@ -233,6 +235,14 @@ bool hive_session_execute(HiveSession *self, const char *sql, GError **error)
     if (error && error_is(*error, ERROR_RETRY))
         (*error)->code = ERROR_OUTCOME_UNKNOWN;
     return false;
+}
+
+bool hive_session_execute_long(HiveSession *self, const char *sql, GError **error)
+{
+    self->waits_without_limit = true;
+    const bool done = hive_session_execute(self, sql, error);
+    self->waits_without_limit = false;
+    return done;
 }
 
 GPtrArray *hive_session_query(HiveSession *self, const char *sql, const char *const *settings, GError **error)

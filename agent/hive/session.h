@@ -20,6 +20,9 @@ void hive_session_set_cancel(HiveSession *self, Cancel *cancel);
  * ERROR_OUTCOME_UNKNOWN. After any transient error, open a new session. */
 bool hive_session_execute(HiveSession *self, const char *sql, GError **error);
 
+/* The same with no limit on its time, for a statement that moves rows. */
+bool hive_session_execute_long(HiveSession *self, const char *sql, GError **error);
+
 /* Runs a statement that changes nothing and yields only strings. Returns its rows, each a GStrv in which NULL is "".
  * `settings` is NULL, or keys and values in turn up to a NULL, which hold for this statement. */
 GPtrArray *hive_session_query(HiveSession *self, const char *sql, const char *const *settings, GError **error);

@@ -184,6 +184,11 @@ void hive_table_restore_spaces(HiveTable *self, const char *line)
     }
 }
 
+bool hive_table_is_orc(const HiveTable *self)
+{
+    return g_str_equal(self->serde, "org.apache.hadoop.hive.ql.io.orc.OrcSerde");
+}
+
 const char *hive_table_property(const HiveTable *self, const char *key)
 {
     return g_hash_table_lookup(self->properties, key);

@@ -29,6 +29,8 @@ HiveTable *hive_partition_from_formatted(const GPtrArray *rows);
 bool hive_table_may_have_lost_spaces(const HiveTable *self);
 void hive_table_restore_spaces(HiveTable *self, const char *line);
 
+bool hive_table_is_orc(const HiveTable *self);
+
 /* NULL if it is not set. */
 const char *hive_table_property(const HiveTable *self, const char *key);
 

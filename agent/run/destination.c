@@ -2,6 +2,7 @@
 
 #include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
+#include "agent/run/hive_load.h"
 #include "agent/run/layout.h"
 #include "agent/run/partition/change.h"
 #include "agent/run/partition/keys.h"
@@ -16,7 +17,7 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
     if (job->hive_table && !(self->hive = target_open_hive(job, site, cancel, error)))
         return NULL;
     self->location = target_find_folder(job, site, self->hive, error);
-    if (!self->location)
+    if (!self->location || (self->hive && !hive_target_place(self->hive, self->location, error)))
         return NULL;
     report->target = g_strdup(self->location->url);
     self->publisher = publisher_lock(self->location, error);
@@ -25,7 +26,7 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
         return NULL;
     if (self->hive)
         hive_target_follow_partitions(self->hive, &self->partitions);
-    return g_steal_pointer(&self);
+    return hive_load_recover(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 static PublishMode publish_mode(const Job *job)
@@ -54,10 +55,10 @@ static void report_commit(Report *report, const Record *record)
         report->bytes += ((const StagedFile *)record->files->pdata[i])->length;
 }
 
-static bool declare_and_settle(Destination *self, GError **error)
+static bool declare_and_settle(Destination *self, const Record *record, GError **error)
 {
     if (self->hive) {
-        if (!hive_target_declare(self->hive, error))
+        if (!hive_target_declare(self->hive, error) || !hive_load_insert(self, record, error))
             return false;
         self->report->hive_table = g_strdup(self->job->hive_table);
     }
@@ -75,7 +76,7 @@ bool destination_resume(Destination *self, GError **error)
     if (self->hive)
         hive_target_allow_remaking(self->hive);
     return (!self->hive || hive_target_prepare(self->hive, self->location, head->schema, &head->layout, error)) &&
-           declare_and_settle(self, error);
+           declare_and_settle(self, head, error);
 }
 
 static bool replaces_everything(const Destination *self)
@@ -133,12 +134,13 @@ bool destination_publish(Destination *self, Record *record, GError **error)
                     record->rows, self->job->min_rows);
     partitions_note_files(&self->partitions, record);
     if ((self->hive && !hive_target_check_partitions(self->hive, error)) ||
-        !publisher_commit(self->publisher, record, error))
+        !hive_load_place(self, record, error) || !publisher_commit(self->publisher, record, error))
         return false;
     report_commit(self->report, record);
-    if (publisher_finish(self->publisher, error) && declare_and_settle(self, error))
+    if (publisher_finish(self->publisher, error) && declare_and_settle(self, record, error))
         return true;
-    g_prefix_error(error, "the rows are committed, and the next run will finish the rest: ");
+    const bool by_insert = self->hive && hive_target_takes_inserts(self->hive);
+    g_prefix_error(error, "the rows are committed%s: ", by_insert ? " to the job's folder" : ", and the next run will finish the rest");
     return false;
 }
 

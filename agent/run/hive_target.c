@@ -9,6 +9,7 @@
 /* After a longer import the table may have changed, and a firewall may have silently dropped the connection. */
 #define FRESH_MICROS ((int64_t)30 * G_USEC_PER_SEC)
 #define DECLARE_TRIES 4
+#define LOADS_FOLDER "agent-loads"
 
 struct HiveTarget {
     const Site *site;
@@ -22,6 +23,8 @@ struct HiveTarget {
     int64_t looked_up_at;
     bool may_remake;
     HivePartitions *partitions;
+    bool by_insert;
+    char *insert; /* The statement that is prepared. */
 
     /* What hive_target_prepare accepted. */
     char *folder;
@@ -92,7 +95,8 @@ HiveTarget *hive_target_open(const Job *job, const Site *site, const char *passw
     self->login = (HiveLogin){self->url, choose_user(site, self->url), self->password};
     if (!connect_and_look_up(self, cancel, error))
         return NULL;
-    if (self->entry.table && !hive_table_layout(self->entry.table, &(FileLayout){0}, error)) {
+    self->by_insert = self->entry.table && hive_table_needs_insert(self->entry.table);
+    if (self->entry.table && !hive_table_layout(self->entry.table, self->by_insert, &(FileLayout){0}, error)) {
         failed_to(self, "write to", error);
         return NULL;
     }
@@ -101,6 +105,8 @@ HiveTarget *hive_target_open(const Job *job, const Site *site, const char *passw
 
 char *hive_target_folder(HiveTarget *self, GError **error)
 {
+    if (self->by_insert)
+        return g_strdup_printf(LOADS_FOLDER "/%s.%s", self->name.database, self->name.table);
     if (self->entry.table)
         return g_strdup(self->entry.table->location);
     char *folder = hive_catalog_default_folder(self->session, &self->name, self->entry.database_exists, error);
@@ -121,7 +127,7 @@ void hive_target_allow_remaking(HiveTarget *self)
 
 bool hive_target_existing_layout(const HiveTarget *self, FileLayout *layout)
 {
-    return self->entry.table && hive_table_layout(self->entry.table, layout, NULL);
+    return self->entry.table && hive_table_layout(self->entry.table, self->by_insert, layout, NULL);
 }
 
 bool hive_target_needs_int96(const HiveTarget *self)
@@ -143,7 +149,7 @@ static HiveFiles files_of(const HiveTarget *self)
 static GPtrArray *plan_changes(const HiveTarget *self, GError **error)
 {
     const HiveFiles files = files_of(self);
-    const bool may_remake = self->may_remake && hive_table_is_ours(self->entry.table);
+    const bool may_remake = self->may_remake && !self->by_insert && hive_table_is_ours(self->entry.table);
     GError **refusal = may_remake ? NULL : error;
     GPtrArray *statements = hive_partitions_check_keys(self->partitions, self->entry.table, refusal)
                                 ? hive_columns_alter(&self->name, self->entry.table, &files, refusal)
@@ -159,12 +165,16 @@ static GPtrArray *plan_changes(const HiveTarget *self, GError **error)
 static bool check_table(const HiveTarget *self, const HiveFiles *files, GError **error)
 {
     g_autoptr(GPtrArray) changes =
-        hive_check_table_fits(self->entry.table, files, error) ? plan_changes(self, error) : NULL;
+        hive_check_table_fits(self->entry.table, self->by_insert, files, error) ? plan_changes(self, error) : NULL;
     return changes != NULL;
 }
 
 static bool check_fit(const HiveTarget *self, GError **error)
 {
+    const HiveTable *table = self->entry.table;
+    if (self->by_insert ? !table : table && hive_table_needs_insert(table))
+        return fail(error, ERROR_FATAL, "Hive table %s.%s was dropped or changed during the run\nhint: run again",
+                    self->name.database, self->name.table);
     const HiveFiles files = files_of(self);
     return (hive_check_readable(hive_session_server(self->session), &files, error) &&
             (!self->entry.table || check_table(self, &files, error))) ||
@@ -185,18 +195,66 @@ static void adopt_table_spelling(HiveTarget *self)
     }
 }
 
+static bool set_folder(HiveTarget *self, const Location *target, GError **error)
+{
+    g_free(self->folder);
+    self->folder = location_hadoop_url(target, error);
+    if (self->folder)
+        adopt_table_spelling(self);
+    return self->folder != NULL;
+}
+
+static bool is_closed_to_us(const HiveTarget *self)
+{
+    g_autoptr(Location) location = location_open(self->entry.table->location, self->site, NULL);
+    g_autoptr(GError) cause = NULL;
+    return location && !storage_check_writable(location->storage, location->path, &cause) &&
+           error_is(cause, ERROR_FATAL);
+}
+
+bool hive_target_place(HiveTarget *self, const Location *target, GError **error)
+{
+    if (!self->entry.table)
+        return true;
+    if (!set_folder(self, target, error))
+        return false;
+    if (!hive_folder_equal(self->entry.table->location, self->folder))
+        self->by_insert = self->by_insert || is_closed_to_us(self);
+    else if (self->by_insert)
+        return fail(error, ERROR_FATAL,
+                    "only Hive can write the files of table %s.%s, and the job's folder is the table's\n"
+                    "hint: leave out 'target-dir' and 'warehouse-dir', or name another folder to fill it from",
+                    self->name.database, self->name.table);
+    return hive_table_layout(self->entry.table, self->by_insert, &(FileLayout){0}, error) ||
+           failed_to(self, "write to", error);
+}
+
+bool hive_target_takes_inserts(const HiveTarget *self)
+{
+    return self->by_insert;
+}
+
+bool hive_target_has_rows(HiveTarget *self, bool *out_has_rows, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new("SELECT 'x' FROM ");
+    hive_append_name(sql, &self->name);
+    g_autoptr(GPtrArray) rows = hive_session_query(self->session, g_string_append(sql, " LIMIT 1")->str, NULL, error);
+    *out_has_rows = rows && rows->len > 0;
+    return rows || failed_to(self, "read", error);
+}
+
+bool hive_target_look_again(HiveTarget *self, GError **error)
+{
+    return connect_and_look_up(self, NULL, error);
+}
+
 bool hive_target_prepare(HiveTarget *self, const Location *target, Schema *schema, const FileLayout *layout,
                          GError **error)
 {
     g_clear_pointer(&self->schema, schema_unref);
-    g_free(self->folder);
     self->schema = schema_ref(schema);
     self->layout = *layout;
-    self->folder = location_hadoop_url(target, error);
-    if (!self->folder)
-        return false;
-    adopt_table_spelling(self);
-    return check_fit(self, error);
+    return set_folder(self, target, error) && check_fit(self, error);
 }
 
 static bool has_same_partitions(const HiveTarget *self)
@@ -294,8 +352,26 @@ bool hive_target_declare(HiveTarget *self, GError **error)
     return true;
 }
 
+bool hive_target_prepare_insert(HiveTarget *self, const char *subfolder, bool overwrite, GError **error)
+{
+    g_autofree char *folder = g_build_path("/", self->folder, subfolder, NULL);
+    g_autofree char *table = g_strdup_printf("agent_load_%08x", g_random_int());
+    const HiveName temporary = {self->name.database, table};
+    const HiveFiles files = {.folder = folder, .schema = self->schema, .layout = &self->layout};
+    g_free(self->insert);
+    self->insert = hive_ddl_insert(&self->name, &temporary, overwrite);
+    return execute(self, hive_ddl_create_temporary_table(&temporary, &files), "fill", error) &&
+           execute(self, g_strconcat("EXPLAIN ", self->insert, NULL), "fill", error);
+}
+
+bool hive_target_insert(HiveTarget *self, GError **error)
+{
+    return hive_session_execute_long(self->session, self->insert, error) || failed_to(self, "fill", error);
+}
+
 void hive_target_free(HiveTarget *self)
 {
+    g_free(self->insert);
     g_clear_pointer(&self->session, hive_session_free);
     g_clear_pointer(&self->entry.table, hive_table_free);
     g_clear_pointer(&self->schema, schema_unref);

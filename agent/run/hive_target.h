@@ -3,7 +3,7 @@
 #include "agent/hive/table.h"
 #include "agent/storage/storage.h"
 
-/* A job's `hive-table`. Call the steps in the order given here; all but the last change nothing. */
+/* A job's `hive-table`. Call the steps in the order given here; those before `declare` change nothing. */
 typedef struct HiveTarget HiveTarget;
 
 /* Checks, offline, the table's name and that the site has a usable Hive URL. */
@@ -12,8 +12,17 @@ bool hive_target_check_job(const Job *job, const Site *site, GError **error);
 /* Connects and looks the table up. `password` may be NULL. `job`, `site` and `cancel` must outlive the result. */
 HiveTarget *hive_target_open(const Job *job, const Site *site, const char *password, Cancel *cancel, GError **error);
 
-/* Hadoop's URL of the table's folder, or of where Hive would put a new one. */
+/* Hadoop's URL of the table's folder, or of where Hive would put a new one. For a table that takes no
+ * files, the folder to fill it from. */
 char *hive_target_folder(HiveTarget *self, GError **error);
+
+/* Says where the job writes. If that is not the table's folder, and we may not write there, Hive must do it. */
+bool hive_target_place(HiveTarget *self, const Location *target, GError **error);
+bool hive_target_takes_inserts(const HiveTarget *self);
+
+/* For a table that exists. */
+bool hive_target_has_rows(HiveTarget *self, bool *out_has_rows, GError **error);
+bool hive_target_look_again(HiveTarget *self, GError **error);
 
 /* NULL if there is none yet. */
 const HiveTable *hive_target_table(const HiveTarget *self);
@@ -41,6 +50,11 @@ bool hive_target_check_partitions(HiveTarget *self, GError **error);
 /* Once the files are published: creates the database and the table if absent, or gives it the files' columns and drops
  * stale statistics. Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */
 bool hive_target_declare(HiveTarget *self, GError **error);
+
+/* Lays a temporary table over a subfolder of the target, and has Hive check the INSERT from it, but not run it. */
+bool hive_target_prepare_insert(HiveTarget *self, const char *subfolder, bool overwrite, GError **error);
+/* After a failure some or all of the rows may be in the table. */
+bool hive_target_insert(HiveTarget *self, GError **error);
 
 void hive_target_free(HiveTarget *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveTarget, hive_target_free)

@@ -39,7 +39,6 @@ COLUMNS = {
 }
 AVRO_TYPES = {"small": "int", "micros": "string"}
 ROWS = [(1, "one"), (2, None), (3, "three")]
-INSERT_ONLY = "'transactional'='true', 'transactional_properties'='insert_only'"
 
 
 @pytest.fixture(params=["hive4", "hive_nosasl", pytest.param("hive3", marks=pytest.mark.hive3)])
@@ -203,9 +202,8 @@ def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, 
     hive = any_hive
     columns = "(id int, name string)"
     cases = {
-        "orc": (f"{columns} STORED AS ORC", {}, "OrcSerde"),
+        "rc": (f"{columns} STORED AS RCFILE", {}, "RCFileInputFormat"),
         "parted": (f"{columns} PARTITIONED BY (day string)", {}, "it is partitioned"),
-        "bucketed": (f"{columns} CLUSTERED BY (id) INTO 2 BUCKETS", {}, "it is bucketed"),
         "footed": (f"{columns} TBLPROPERTIES ('skip.footer.line.count'='1')", {}, "skip.footer.line.count"),
         "narrow": ("(id int, name varchar(2))", {}, "Hive would cut it to the table's 2"),
         "nested": ("(id int, name array<string>)", {}, "its column 'name' is array<string>"),
@@ -220,9 +218,6 @@ def test_a_table_that_would_misread_the_files_is_refused(agent, hdfs, any_hive, 
         ("plain", {"text": {"field-delimiter": ","}}, "its field-delimiter is '\\001', and the job's is ','"),
         ("plain", {"target_dir": hdfs.path("elsewhere")}, "and the job writes to hdfs://localhost:8020/tmp/"),
     ]
-    if hive.port == 10003:
-        hive.execute(f"CREATE TABLE acid {columns} TBLPROPERTIES ({INSERT_ONLY})")
-        refusals.append(("acid", {}, "it is transactional"))
     hdfs.settings["user"] = "root"
 
     result = agent.run(*(job(hive, name, append=True, **keys) for name, keys, _ in refusals), expect=1)

@@ -9,6 +9,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from support.hadoop import leave_unsettled
 from support.readers import avro_rows, csv_rows, parquet_rows
 
 FORMATS = ("text", "avro", "parquet")
@@ -182,13 +183,6 @@ def test_other_widenings_read_in_hive(agent, hdfs, hive, job):
     assert rows_of(hive, "parquet") == rows
     assert rows_of(hive, "text") == [row[:4] for row in rows]
     assert [row["d"] for row in cat(agent, hdfs.url("parquet"))] == [row[4] for row in rows]
-
-
-def leave_unsettled(hdfs, folder):
-    """As if the last run had been killed between its commit and its DDL."""
-    head = max(name for name in hdfs.names(f"{folder}/.agent") if name.isdigit())
-    record = json.loads(hdfs.read(f"{folder}/.agent/{head}/record.json"))
-    hdfs.call("PUT", f"{folder}/.agent/{head}/todo-{record['id']}", "MKDIRS").raise_for_status()
 
 
 def test_a_replace_remakes_our_table_and_the_next_run_repairs_a_crash(agent, postgres, hdfs, hive, job):

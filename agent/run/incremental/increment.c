@@ -146,7 +146,7 @@ static bool start_afresh(Increment *self, GError **error)
     const bool all_are_others =
         head && head->totals.all_ours && g_hash_table_size(head->states) == g_hash_table_size(head->last_commits);
     self->window.last_value = self->window.settings->last_value;
-    self->takes_over = target->data_file && !all_are_others;
+    self->takes_over = (target->data_file && !all_are_others) || self->destination->table_has_rows;
     self->is_first_load = !self->takes_over;
     if (self->takes_over && !self->window.last_value)
         return fail(error, ERROR_FATAL,

@@ -1,5 +1,6 @@
 """HDFS and Hive, reached through other people's clients."""
 
+import json
 from urllib.parse import quote
 
 import requests
@@ -52,6 +53,13 @@ class Hdfs:
 
     def drop(self):
         self.call("DELETE", "", "DELETE", recursive="true")
+
+
+def leave_unsettled(hdfs, folder):
+    """As if the last run had been killed between its commit and its DDL."""
+    head = max(name for name in hdfs.names(f"{folder}/.agent") if name.isdigit())
+    record = json.loads(hdfs.read(f"{folder}/.agent/{head}/record.json"))
+    hdfs.call("PUT", f"{folder}/.agent/{head}/todo-{record['id']}", "MKDIRS").raise_for_status()
 
 
 class Hive:

@@ -32,7 +32,7 @@ Test(hive_table_layout, reads_delimiters_as_the_serde_does)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(HiveTable) table = text_table(cases[i].serde, cases[i].table);
         FileLayout layout = {0};
-        cr_assert(hive_table_layout(table, &layout, NULL), "case %zu", i);
+        cr_assert(hive_table_layout(table, false, &layout, NULL), "case %zu", i);
         cr_expect_eq(layout.text.field_delimiter, cases[i].delimiter, "case %zu", i);
         cr_expect_eq(layout.text.escape, cases[i].escape, "case %zu", i);
         cr_expect_str_eq(layout.text.null_string, cases[i].marker);
@@ -43,7 +43,6 @@ Test(hive_table_layout, reads_delimiters_as_the_serde_does)
 Test(hive_table_layout, refuses_properties_that_change_what_is_read)
 {
     static const char *const cases[][2] = {
-        {"'transactional': 'TRUE'", "transactional"},
         {"'storage_handler': 'x'", "storage handler"},
         {"'skip.header.line.count': '2'", "skip.header.line.count"},
         {"'skip.footer.line.count': '1'", "skip.footer.line.count"},
@@ -57,7 +56,7 @@ Test(hive_table_layout, refuses_properties_that_change_what_is_read)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(HiveTable) table = text_table("", cases[i][0]);
         g_autoptr(GError) error = NULL;
-        cr_assert_not(hive_table_layout(table, &(FileLayout){0}, &error), "%s", cases[i][0]);
+        cr_assert_not(hive_table_layout(table, false, &(FileLayout){0}, &error), "%s", cases[i][0]);
         expect_error(error, ERROR_FATAL, cases[i][1]);
     }
 }
