@@ -99,12 +99,15 @@ static bool close_dictionary(ChunkWriter *self, GError **error)
         return false;
     PageStore *pages = &self->workspace->pages;
     const Values entries = dictionary_entries(&self->dictionary);
-    if (entries.count > 0)
-        plain_append(&self->leaf, &entries, &pages->body);
+    /* Hive 3's vectorised reader looks up an entry even for a NULL, so a dictionary is never empty. */
+    static const Int128 zeros[1 + BUFFER_SLACK / sizeof(Int128)];
+    const Values written = entries.count > 0 ? entries : (Values){entries.stored, 1, {zeros}, (const char *)zeros};
+    if (self->chunk.data_pages.count > 0)
+        plain_append(&self->leaf, &written, &pages->body);
     statistics_add(&self->chunk.statistics, &entries);
     dictionary_clear(&self->dictionary);
     return self->chunk.data_pages.count == 0 || page_store_add(pages, &self->chunk.dictionary_page, PAGE_DICTIONARY,
-                                                               ENCODING_PLAIN_DICTIONARY, entries.count, error);
+                                                               ENCODING_PLAIN_DICTIONARY, written.count, error);
 }
 
 static bool page_has_room(const ChunkWriter *self, size_t size)
