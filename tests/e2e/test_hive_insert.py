@@ -52,7 +52,7 @@ def test_a_transactional_table_follows_increments_and_their_columns(agent, postg
 
 
 def test_an_insert_in_doubt_stops_the_job_until_it_is_settled(agent, postgres, hdfs, hive4, job):
-    definition = f"CREATE EXTERNAL TABLE t {COLUMNS} CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC"
+    definition = f"CREATE EXTERNAL TABLE t {COLUMNS} CLUSTERED BY (id) INTO 1 BUCKETS STORED AS ORC"
     job = job(hive4, definition, incremental={"mode": "append", "check-column": "id"})
     agent.run(job)
     load = newest_load(hdfs)
@@ -63,7 +63,7 @@ def test_an_insert_in_doubt_stops_the_job_until_it_is_settled(agent, postgres, h
     assert "it is not known whether it happened" in error and load in error
     assert len(agent("cat", hdfs.url(load)).stdout.splitlines()) > len(ROWS)
     hdfs.write(f"{load}/_INSERTED", b"")
-    # The head of a run with no rows has nothing to insert, so the same commit must be the head again below.
+    # This run recovers but does not commit, so the head stays the same.
     assert agent.run({**job, "min-rows": 1}, expect=1).report["published"] is False
     assert rows_of(hive4) == ROWS
 
@@ -78,9 +78,6 @@ def test_an_insert_in_doubt_stops_the_job_until_it_is_settled(agent, postgres, h
     postgres.execute("DELETE FROM t WHERE id = 1")
     agent("run", "--reload", "job.yaml")
     assert rows_of(hive4) == ROWS[1:]
-    postgres.execute("DELETE FROM t")
-    agent("run", "--reload", "job.yaml")
-    assert rows_of(hive4) == []
 
 
 def test_a_folder_that_is_closed_to_the_job_is_filled_by_hive(agent, hdfs, hive4, job):

@@ -70,6 +70,9 @@ def test_new_and_wider_columns_reach_the_files_and_the_table(agent, postgres, hd
     for name in FORMATS:
         assert described(hive, name) == "id bigint, price decimal(22,4), big bigint, name string, added date", name
         assert rows_of(hive, name) == ROWS, name
+    # A query that runs as a job uses another, vectorised reader.
+    hive.execute("SET hive.fetch.task.conversion=none")
+    assert rows_of(hive, "parquet") == ROWS
     agent("verify", "job0.yaml", "job1.yaml", "job2.yaml")
 
 
@@ -182,6 +185,8 @@ def test_other_widenings_read_in_hive(agent, hdfs, hive, job):
     rows = [(1, 2, 3, "4", 0.10000000149011612), (2, 70000, Decimal("0.25"), "x", 0.1)]
     assert rows_of(hive, "parquet") == rows
     assert rows_of(hive, "text") == [row[:4] for row in rows]
+    hive.execute("SET hive.fetch.task.conversion=none")
+    assert rows_of(hive, "parquet") == rows
     assert [row["d"] for row in cat(agent, hdfs.url("parquet"))] == [row[4] for row in rows]
 
 
