@@ -167,7 +167,7 @@ bool hive_table_layout(const HiveTable *table, bool by_insert, FileLayout *layou
     const char *kind = special_kind(table);
     if (kind)
         return fail(error, ERROR_FATAL, "it is %s" OTHER_TABLE_HINT, kind);
-    if (by_insert && table->partitioned)
+    if (by_insert && table->key_names->len > 0)
         return fail(error, ERROR_FATAL, "it is partitioned, and only Hive can write its files" OTHER_TABLE_HINT);
     layout->format = hive_table_is_orc(table) ? FORMAT_PARQUET : table_format(table);
     if (!layout->format)

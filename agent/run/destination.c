@@ -133,14 +133,15 @@ bool destination_publish(Destination *self, Record *record, GError **error)
                     "hint: check the source, or lower min-rows",
                     record->rows, self->job->min_rows);
     partitions_note_files(&self->partitions, record);
-    if ((self->hive && !hive_target_check_partitions(self->hive, error)) ||
-        !hive_load_place(self, record, error) || !publisher_commit(self->publisher, record, error))
+    if ((self->hive && !hive_target_check_partitions(self->hive, error)) || !hive_load_place(self, record, error) ||
+        !publisher_commit(self->publisher, record, error))
         return false;
     report_commit(self->report, record);
     if (publisher_finish(self->publisher, error) && declare_and_settle(self, record, error))
         return true;
     const bool by_insert = self->hive && hive_target_takes_inserts(self->hive);
-    g_prefix_error(error, "the rows are committed%s: ", by_insert ? " to the job's folder" : ", and the next run will finish the rest");
+    g_prefix_error(error, "the rows are committed%s: ",
+                   by_insert ? " to the job's folder" : ", and the next run will finish the rest");
     return false;
 }
 

@@ -1,5 +1,6 @@
 #include "agent/run/hive_load.h"
 
+#include "agent/run/partition/keys.h"
 #include "agent/run/publish/steps.h"
 
 #include <inttypes.h>
@@ -19,7 +20,7 @@ static bool is_by_insert(const Destination *destination)
 static char *load_folder(const Record *record)
 {
     const char *name = record->files->len > 0 ? ((const StagedFile *)record->files->pdata[0])->final_name : "";
-    return g_str_has_prefix(name, LOAD_PREFIX) && record->partitions->count == 0 ? g_path_get_dirname(name) : NULL;
+    return g_str_has_prefix(name, LOAD_PREFIX) && record->kind == COMMIT_IMPORT ? g_path_get_dirname(name) : NULL;
 }
 
 static bool refuse_doubt(const Destination *destination, const Record *record, const char *folder, GError **error)
@@ -67,15 +68,20 @@ bool hive_load_insert(const Destination *destination, const Record *record, GErr
            hive_target_insert(destination->hive, error);
 }
 
+static bool refuse_rewriting(const Job *job, GError **error)
+{
+    return fail(error, ERROR_FATAL,
+                "Hive table %s is filled by INSERT, which cannot merge, partition or compact\n"
+                "hint: name a new 'hive-table'",
+                job->hive_table);
+}
+
 bool hive_load_place(const Destination *destination, Record *record, GError **error)
 {
     if (!is_by_insert(destination))
         return true;
-    if (record->kind != COMMIT_IMPORT || record->partitions->count > 0)
-        return fail(error, ERROR_FATAL,
-                    "Hive table %s is filled by INSERT, which can neither merge nor partition\n"
-                    "hint: name a new 'hive-table'",
-                    destination->job->hive_table);
+    if (record->kind != COMMIT_IMPORT)
+        return refuse_rewriting(destination->job, error);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y%m%dT%H%M%SZ");
     g_autofree char *id = random_id();
@@ -119,6 +125,9 @@ bool hive_load_recover(Destination *destination, GError **error)
 {
     const TargetState *state = destination->state;
     const Job *job = destination->job;
+    const bool merges = job->incremental && job->incremental->merge_key_count > 0;
+    if (is_by_insert(destination) && (merges || job_has_partitions(job)))
+        return refuse_rewriting(job, error);
     if (job->delete_target)
         return true;
     if (!is_by_insert(destination)) {

@@ -329,7 +329,7 @@ static bool bring_up_to_date(HiveTarget *self, GError **error)
     if (self->partitions->keys->count > 0 &&
         !hive_partitions_register(self->partitions, self->session, &self->name, table, error))
         return failed_to(self, "register the partitions of", error);
-    return !table || !answers_from_statistics(self) || reset_statistics(self, error);
+    return !table || self->by_insert || !answers_from_statistics(self) || reset_statistics(self, error);
 }
 
 static bool declare_afresh(HiveTarget *self, GError **error)

@@ -76,11 +76,22 @@ def test_new_and_wider_columns_reach_the_files_and_the_table(agent, postgres, hd
     agent("verify", "job0.yaml", "job1.yaml", "job2.yaml")
 
 
+def test_old_partitions_follow(agent, postgres, hdfs, hive4, job):
+    agent.site(filesystem=hdfs.settings, hive=hive4.settings)
+    keys = {"target_dir": hdfs.path("t"), "hive_table": f"{hive4.database}.t", "partition": {"dt": "1"}}
+    begin(postgres)
+    agent.run(job(**keys))
+    change(postgres)
+    agent.run(job(**keys))
+    assert rows_of(hive4, "t") == [(*row, "1") for row in ROWS]
+
+
 def test_increments_go_on_across_a_change(agent, postgres, job):
     modes = ("append", "lastmodified")
     jobs = [
         job(target_dir=m, format="parquet", append=False, incremental={"mode": m, "check-column": "n"}) for m in modes
     ]
+    jobs[1]["incremental"]["merge-key"] = "n"
     postgres.execute("CREATE TABLE t (n int PRIMARY KEY, price numeric(6,2))", "INSERT INTO t VALUES (1, 1.5)")
     agent.run(*jobs)
     postgres.execute("ALTER TABLE t ALTER n TYPE bigint, ADD added text", f"INSERT INTO t VALUES ({2**40}, 2, 'x')")
