@@ -17,5 +17,5 @@ typedef struct {
     ExitStatus (*run)(const Arguments *arguments);
 } Command;
 
-extern const Command run_command, check_command, verify_command, cat_command, status_command, systemd_command,
-    reference_command;
+extern const Command run_command, check_command, verify_command, compact_command, cat_command, status_command,
+    systemd_command, reference_command;

@@ -4,8 +4,8 @@
 #include "agent/run/memory.h"
 #include "formats/suggest.h"
 
-static const Command *const commands[] = {&run_command,     &check_command, &verify_command,   &status_command,
-                                          &systemd_command, &cat_command,   &reference_command};
+static const Command *const commands[] = {&run_command,    &check_command,   &verify_command, &compact_command,
+                                          &status_command, &systemd_command, &cat_command,    &reference_command};
 
 static void print_overview(FILE *stream)
 {

@@ -31,6 +31,8 @@ static void print_json(const Report *report)
     set_name(object, "hive-table", report->hive_table);
     set_name(object, "watermark", report->watermark);
     set_name(object, "snapshot", report->snapshot);
+    if (report->joined > 0)
+        json_object_set_new(object, "joined", json_integer(report->joined));
     if (report->error)
         json_object_set_new(object, "error", output_json_string(report->error->message));
     if (g_hash_table_size(report->nulled) > 0) {

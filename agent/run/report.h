@@ -14,6 +14,7 @@ typedef struct {
     uint64_t rows;
     uint64_t bytes;
     unsigned files;
+    unsigned joined; /* The small files that a compaction took out. */
     double seconds;
     bool published;      /* The commit happened, even if a later step failed. */
     GHashTable *nulled;  /* From a column's name to how many of its values `set-null` dropped, as a size_t. */

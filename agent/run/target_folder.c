@@ -29,3 +29,10 @@ Location *target_find_folder(const Job *job, const Site *site, HiveTarget *hive,
                                                    : hive_target_folder(hive, error);
     return folder ? location_open(folder, site, error) : NULL;
 }
+
+Location *target_locate(const Job *job, const Site *site, Cancel *cancel, GError **error)
+{
+    const bool hive_knows = !job->target_dir && !job->warehouse_dir;
+    g_autoptr(HiveTarget) hive = hive_knows ? target_open_hive(job, site, cancel, error) : NULL;
+    return hive || !hive_knows ? target_find_folder(job, site, hive, error) : NULL;
+}

@@ -3,14 +3,9 @@
 import gzip
 import random
 
-import fastavro
-import pyarrow
-import pyarrow.parquet
 import pytest
 
-from support.merging import READERS, Versions
-
-TABLE = "CREATE TABLE t (id INT PRIMARY KEY, name TEXT, v INT)"
+from support.merging import READERS, TABLE, Versions, write_as_another_program
 
 
 def fill(database, count):
@@ -71,6 +66,26 @@ def test_old_files_follow_new_and_wider_columns(agent, postgres, format):
     job.check_equals_source()
 
 
+def test_a_changed_row_may_move_to_another_partition(agent, postgres):
+    postgres.execute(TABLE, "INSERT INTO t VALUES (1, 'a/b', 1), (2, 'a/b', 1), (3, 'c', 1), (4, 'e', 1)")
+    refused = Versions(agent, postgres, "parquet", ["id", "name"], partition_by=["name"])
+    assert "'name', which is a partition's column" in refused.run(expect=1)["error"]
+    job = Versions(agent, postgres, "parquet", ["id"], partition_by=["name"], mappers=1)
+    job.run()
+    postgres.execute("UPDATE t SET name = 'd', v = 2 WHERE id IN (1, 3)")
+    job.run()
+    assert [path.name for path in (job.out / "name=a%2Fb").iterdir()] == ["part-r-00000.parquet"]
+    assert job.call("verify", "--source")["rows"] == 4
+
+    (job.out / "name=a%2Fb/part-r-00000.parquet").unlink()
+    postgres.execute("UPDATE t SET v = 3 WHERE id = 2")
+    assert "--accept-gaps" in job.run(expect=1)["error"]
+    job.run("--accept-gaps")
+    postgres.execute("UPDATE t SET v = 4 WHERE id = 4")
+    job.run()
+    assert job.call("verify", "--source")["rows"] == 4
+
+
 def test_unsound_keys_and_settings_are_refused(agent, sqlite):
     sqlite.execute("CREATE TABLE t (a INT, b TEXT, v INT)", "INSERT INTO t VALUES (1, 'x', 1), (1, 'y', 1)")
     for key, cause in [
@@ -90,6 +105,8 @@ def test_unsound_keys_and_settings_are_refused(agent, sqlite):
         sqlite.execute("DELETE FROM t WHERE v > 1", f"INSERT INTO t VALUES {rows}")
         assert cause in job.run(expect=1)["error"]
         assert job.files() == before
+    other = Versions(agent, sqlite, merge_key=["a", "b"], name="other", where="v = 1")
+    assert "the job 'job' also adds rows" in other.run(expect=1)["error"]
     job.job["incremental"]["mode"] = "append"
     assert "mode: lastmodified" in job.run(expect=1)["error"]
 
@@ -111,23 +128,6 @@ def test_lost_and_altered_files_stop_a_merge(agent, sqlite):
     job.check_equals_source()
     assert job.run("--reload")["rows"] == 4
     job.check_equals_source()
-
-
-def write_as_another_program(out, format, parts):
-    out.mkdir()
-    for number, rows in enumerate(parts):
-        path = out / f"part-m-0000{number}"
-        records = [dict(zip(["id", "name", "v"], row, strict=True)) for row in rows]
-        if format == "text":
-            path.write_text("".join(f"{id},{name},{v}\n" for id, name, v in rows))
-        elif format == "avro":
-            types = {"id": "int", "name": "string", "v": "int"}
-            fields = [{"name": name, "type": ["null", kind]} for name, kind in types.items()]
-            with path.with_suffix(".avro").open("wb") as file:
-                fastavro.writer(file, {"type": "record", "name": "t", "fields": fields}, records)
-        else:
-            schema = pyarrow.schema([("id", pyarrow.int32()), ("name", pyarrow.string()), ("v", pyarrow.int32())])
-            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records, schema), path.with_suffix(".parquet"))
 
 
 @pytest.mark.parametrize("format", READERS)

@@ -139,7 +139,7 @@ static bool name_files(void *naming, unsigned index, GError **error)
     uint64_t number;
     if (!first_number(self, folder, &number, error))
         return false;
-    for (unsigned i = 0; i < folder->files->len; i++) {
+    for (unsigned i = 0; i < folder->files->len && self->record->kind != COMMIT_COMPACTION; i++) {
         StagedFile *file = folder->files->pdata[i];
         g_free(file->final_name);
         file->final_name = g_strdup_printf("%s%spart-%c-%05" PRIu64 "%s", folder->name ? folder->name : "",

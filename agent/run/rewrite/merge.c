@@ -187,6 +187,24 @@ static bool merges(const Job *job)
     return job->incremental && job->incremental->merge_key_count > 0;
 }
 
+/* Jobs that share a target, such as one for each shard, may well use the same keys for other rows. */
+static bool check_no_other_job(const Destination *destination, GError **error)
+{
+    const Record *head = destination->state->head;
+    if (!head || !destination->job->append)
+        return true;
+    g_autofree char *ours = g_utf8_make_valid(destination->job->name, -1);
+    GHashTableIter at;
+    g_hash_table_iter_init(&at, head->states);
+    for (void *job; g_hash_table_iter_next(&at, &job, NULL);)
+        if (!g_str_equal(job, ours))
+            return fail(error, ERROR_FATAL,
+                        "the job '%s' also adds rows to %s, and a merge would take out those with the same keys\n"
+                        "hint: give each job a target of its own",
+                        (const char *)job, destination->location->url);
+    return true;
+}
+
 bool merge_check_target(const Destination *destination, bool accept_gaps, GError **error)
 {
     const Job *job = destination->job;
@@ -196,6 +214,8 @@ bool merge_check_target(const Destination *destination, bool accept_gaps, GError
         return fail(error, ERROR_FATAL,
                     "'mode: append' does not look for changed rows, so merge-key would miss some\n"
                     "hint: set 'mode: lastmodified'");
+    if (!check_no_other_job(destination, error))
+        return false;
     return !job->append || !destination->state->was_changed || accept_gaps ||
            fail(error, ERROR_FATAL,
                 "something else has deleted or added files in %s, so a merge would not leave the source's rows\n"

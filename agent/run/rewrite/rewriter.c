@@ -59,14 +59,13 @@ static bool open_reader(FilePass *self, Schema *wanted, GError **error)
         .wanted = wanted,
         .memory = self->rewriter->reader_memory,
     };
-    g_autoptr(Schema) found = NULL;
     Reader *reader =
-        format_get(record->layout.format)->open_reader(checksum_source(self->checksum), &options, &found, error);
+        format_get(record->layout.format)->open_reader(checksum_source(self->checksum), &options, &self->found, error);
     if (!reader)
         return false;
-    g_autoptr(Schema) schema = wanted ? wanted_first(wanted, found) : schema_ref(record->schema);
+    g_autoptr(Schema) schema = wanted ? wanted_first(wanted, self->found) : schema_ref(record->schema);
     self->batch = batch_new(schema);
-    self->reader = cast_reader_new(reader, found, schema, NULL, error);
+    self->reader = cast_reader_new(reader, self->found, schema, NULL, error);
     return self->reader != NULL;
 }
 
@@ -103,6 +102,7 @@ void file_pass_free(FilePass *self)
 {
     g_clear_pointer(&self->reader, reader_free);
     g_clear_pointer(&self->batch, batch_free);
+    g_clear_pointer(&self->found, schema_unref);
     checksum_free(self->checksum);
     g_free(self);
 }

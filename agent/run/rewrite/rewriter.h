@@ -23,6 +23,7 @@ void rewriter_share_memory(Rewriter *self, size_t memory, unsigned tasks);
 typedef struct {
     Batch *batch;
     uint64_t first_row; /* The batch's place in the file. */
+    Schema *found;      /* The file's own columns; NULL if it has no bytes. */
 
     /* Private. */
     const Rewriter *rewriter;

@@ -59,16 +59,9 @@ static bool verify_listing(const Job *job, const RunContext *context, const List
            conclude(findings, "the source", hint, report, error);
 }
 
-static Location *find_target(const Job *job, const Site *site, Cancel *cancel, GError **error)
-{
-    const bool hive_knows = !job->target_dir && !job->warehouse_dir;
-    g_autoptr(HiveTarget) hive = hive_knows ? target_open_hive(job, site, cancel, error) : NULL;
-    return hive || !hive_knows ? target_find_folder(job, site, hive, error) : NULL;
-}
-
 bool verify_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
 {
-    g_autoptr(Location) location = find_target(job, context->site, cancel, error);
+    g_autoptr(Location) location = target_locate(job, context->site, cancel, error);
     if (!location)
         return false;
     report->target = g_strdup(location->url);

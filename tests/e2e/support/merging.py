@@ -1,17 +1,38 @@
-"""An incremental job on SQLite, whose table `t` counts versions in its column `v`."""
+"""An incremental job whose table `t` counts versions in its column `v`."""
 
 import json
 
+import fastavro
 import jsonschema
+import pyarrow
+import pyarrow.parquet
 
 from support.program import ROOT
 from support.readers import avro_rows, csv_rows, data_files, parquet_rows
 
+TABLE = "CREATE TABLE t (id INT PRIMARY KEY, name TEXT, v INT)"
 READERS = {"text": csv_rows, "avro": avro_rows, "parquet": parquet_rows}
 
 
 def as_text(rows):
     return [tuple("null" if value is None else str(value) for value in row) for row in rows]
+
+
+def write_as_another_program(out, format, parts):
+    out.mkdir()
+    for number, rows in enumerate(parts):
+        path = out / f"part-m-0000{number}"
+        records = [dict(zip(["id", "name", "v"], row, strict=True)) for row in rows]
+        if format == "text":
+            path.write_text("".join(f"{id},{name},{v}\n" for id, name, v in rows))
+        elif format == "avro":
+            types = {"id": "int", "name": "string", "v": "int"}
+            fields = [{"name": name, "type": ["null", kind]} for name, kind in types.items()]
+            with path.with_suffix(".avro").open("wb") as file:
+                fastavro.writer(file, {"type": "record", "name": "t", "fields": fields}, records)
+        else:
+            schema = pyarrow.schema([("id", pyarrow.int32()), ("name", pyarrow.string()), ("v", pyarrow.int32())])
+            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records, schema), path.with_suffix(".parquet"))
 
 
 class Versions:

@@ -1,0 +1,34 @@
+#include "agent/run/rewrite/compact.h"
+
+#include "agent/cli/output.h"
+#include "agent/cli/print_report.h"
+#include "agent/cli/run_jobs.h"
+
+static void print_compaction(const Report *report, bool json)
+{
+    if (json || report->error) {
+        print_report(report, json);
+        return;
+    }
+    for (unsigned i = 0; i < report->notes->len; i++)
+        output_job_message(report->job, "note", report->notes->pdata[i]);
+    g_autofree char *size = g_format_size(report->bytes);
+    if (report->published)
+        output_result("%s: joined %u files into %u, %s, %.2f s -> %s", report->job, report->joined, report->files, size,
+                      report->seconds, report->target);
+    else
+        output_result("%s: nothing to join in %s", report->job, report->target);
+}
+
+static ExitStatus compact(const Arguments *arguments)
+{
+    return run_jobs(arguments, compact_job, NULL, print_compaction);
+}
+
+const Command compact_command = {
+    .name = "compact",
+    .operands = "FILE...",
+    .summary = "Join the small files of the jobs' targets",
+    .flags = FLAGS_OF_RUNNING,
+    .run = compact,
+};
