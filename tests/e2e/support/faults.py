@@ -24,7 +24,7 @@ class Follower:
 
     def __init__(self, agent, database, store, mode, **keys):
         self.agent, self.database, self.store, self.mode = agent, database, store, mode
-        job = {"source": database.source, "table": "t", "target-dir": store.target, "mappers": 2}
+        job = {"source": database.source, "table": "t", "target-dir": store.target, "mappers": 2, "split-by": "id"}
         self.job = {**job, **MODES[mode], **keys}
         self.program = (OPTIMISED_PROGRAM if ALL else PROGRAM,)
         self.last_id = 0
