@@ -72,6 +72,14 @@ def test_any_value_stays_text_with_a_file_for_each_mapper(agent, database, tmp_p
     agent("verify", "--source", "job0.yaml", "job1.yaml")
 
 
+def test_mariadb_keeps_the_order_where_the_select_is_wrapped(agent, mariadb, tmp_path):
+    mariadb.execute("CREATE TABLE t (id INTEGER, `offset` ENUM('x', 'y'), f FLOAT)")
+    mariadb.insert("t", [(i, "xy"[i % 2], 0.1) for i in range(6)])
+    query = {"query": "SELECT * FROM t ORDER BY id LIMIT 6", "mappers": 1}
+    agent.run({"source": mariadb.source, **query, "target-dir": str(tmp_path / "out"), **by("offset")})
+    assert data_files(tmp_path / "out") == ["offset=x/part-m-00000", "offset=y/part-m-00000"]
+
+
 @pytest.mark.parametrize("file_format", ["text", "avro", "parquet"])
 def test_keys_keep_their_types_over_many_batches(agent, postgres, tmp_path, file_format):
     postgres.execute(
@@ -220,6 +228,7 @@ def test_hive_returns_every_value_and_loses_those_replaced(agent, sqlite, hive, 
     assert "emoji" in agent.run(hive_job(**keys), expect=1).error
 
 
+@pytest.mark.parametrize("hive", ["hive4"], indirect=True)
 def test_hive_catches_up_only_when_it_may_have_missed_a_run(agent, hdfs, hive, hive_job, proxy):
     agent.site(filesystem={**hdfs.settings, "url": proxy.url}, hive=hive.settings)
     table = f"{hive.database}.t"
@@ -243,6 +252,18 @@ def test_hive_catches_up_only_when_it_may_have_missed_a_run(agent, hdfs, hive, h
     proxy.handle = Request.forward
     agent.run(day("4"))
     assert partitions(hive) == ["dt=1", "dt=2", "dt=3", "dt=4"]
+
+
+@pytest.mark.parametrize("hive", ["hive4"], indirect=True)
+def test_old_partitions_follow_new_columns_and_a_replace_may_change_the_keys(agent, hive, hive_job):
+    def day(value, **keys):
+        return hive_job(partition={"dt": value}, where="id = 2", **keys)
+
+    agent.run(day("1", columns=["id"]), day("2"), day("1", **APPEND))
+    rows = {(2, None, "1"), (2, "a", "1"), (2, "a", "2")}
+    assert set(hive.query(f"SELECT * FROM {hive.database}.t")) == rows
+    agent.run(hive_job(**by("id"), **REPLACE, where="id = 2", **{"column-types": {"id": "string"}}))
+    assert hive.query(f"SELECT * FROM {hive.database}.t") == [("a", "2")]
 
 
 def test_an_existing_table_is_followed_or_refused(agent, hdfs, hive, hive_job):

@@ -5,8 +5,10 @@
 #include "formats/batch_rows.h"
 #include "formats/value/print.h"
 
-/* Stops a job that partitions by an id or the like before it fills the NameNode. */
-#define MAX_FILES 100000
+/* Stops a job that partitions by an id or the like. A file takes about 2 KB in the commit, so these fit in the default
+ * memory-limit, which is for at least four mappers. */
+#define MAX_FILES_PER_MAPPER 12500U
+#define LEAST_MAPPERS 4
 
 struct Partitioner {
     Consumer base;
@@ -74,11 +76,12 @@ static bool close_folder(PartitionWriter *self, GError **error)
         ((StagedFile *)self->folder_files->pdata[i])->folder = g_strdup(self->folder);
     g_ptr_array_extend_and_steal(self->files, g_steal_pointer(&self->folder_files));
     self->counted_files += count;
-    return (unsigned)g_atomic_int_add(&self->owner->finished_files, (int)count) + count <= MAX_FILES ||
+    const unsigned limit = MAX_FILES_PER_MAPPER * MAX(self->owner->destination->job->mappers, LEAST_MAPPERS);
+    return (unsigned)g_atomic_int_add(&self->owner->finished_files, (int)count) + count <= limit ||
            fail(error, ERROR_FATAL,
-                "the partitions take more than %d files\n"
+                "the partitions take more than %u files\n"
                 "hint: partition by columns with fewer values, or set 'split-by' to the first of them",
-                MAX_FILES);
+                limit);
 }
 
 static void open_folder(PartitionWriter *self, const char *folder)
