@@ -21,5 +21,5 @@ CREATE TABLE orders (
 );
 WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < 10000)
 INSERT INTO orders
-SELECT n, n % 5 + 1, (n * 7919 % 50000) / 100.0, n % 10 > 0, datetime('2025-06-01', n * 17 || ' minutes')
+SELECT n, n % 5 + 1, (n * 7919 % 50000) / 100.0, n % 10 > 0, datetime('2025-06-01', (n * 17) || ' minutes')
 FROM counter;
