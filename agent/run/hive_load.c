@@ -71,7 +71,7 @@ bool hive_load_insert(const Destination *destination, const Record *record, GErr
 static bool refuse_rewriting(const Job *job, GError **error)
 {
     return fail(error, ERROR_FATAL,
-                "Hive table %s is filled by INSERT, which cannot merge, partition or compact\n"
+                "Hive table %s is filled by INSERT, which cannot merge or partition\n"
                 "hint: name a new 'hive-table'",
                 job->hive_table);
 }

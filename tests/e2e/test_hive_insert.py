@@ -97,6 +97,6 @@ def test_the_folder_to_fill_a_table_from_is_not_its_own(agent, hdfs, hive4, job)
     job = job(hive4, f"CREATE EXTERNAL TABLE t {COLUMNS} STORED AS ORC LOCATION '{hdfs.path('loads')}'", append=True)
     assert "only Hive can write" in agent.run(job, expect=1).error
     del job["target-dir"]
-    assert "cannot merge, partition" in agent.run({**job, "partition-by": ["day"]}, expect=1).error
+    assert "cannot merge or partition" in agent.run({**job, "partition-by": ["day"]}, expect=1).error
     target = agent.run({**job, "min-rows": 3}, expect=1).report["target"]
     assert target.endswith(f"/user/root/agent-loads/{hive4.database}.t")

@@ -163,6 +163,19 @@ def test_text_that_cannot_be_read_back_is_left_as_it_is(agent, sqlite):
     assert job.files() == before
 
 
+@pytest.mark.parametrize(("quoting", "kept"), [("none", '2,"abc",0'), ("minimal", "2,abc,0")])
+def test_quotes_in_another_programs_text_are_not_guessed_at(agent, sqlite, quoting, kept):
+    fill(sqlite, 1)
+    job = Versions(agent, sqlite, merge_key=["id"])
+    job.job["incremental"]["last-value"] = "1"
+    job.out.mkdir()
+    (job.out / "part-m-00000").write_text('1,older,0\n2,"abc",0\n')
+    assert "'part-m-00000' starts with a quote" in job.run(expect=1)["error"]
+    job.job["text"] = {"quoting": quoting}
+    job.run()
+    assert (job.out / "part-r-00000").read_text() == f"{kept}\n"
+
+
 def test_merges_on_hdfs(agent, sqlite, hdfs):
     agent.site(filesystem=hdfs.settings)
     fill(sqlite, 100)

@@ -1,5 +1,6 @@
 #include "agent/run/rewrite/exact.h"
 
+#include "agent/job/text_settings.h"
 #include "agent/run/publish/staged_sink.h"
 
 static bool discard(G_GNUC_UNUSED Sink *sink, G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t size,
@@ -71,4 +72,64 @@ bool file_copies_exactly(const Rewriter *rewriter, const StagedFile *file, bool 
         return true;
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
+}
+
+static bool any_starts_with(const Batch *batch, char quote)
+{
+    for (const Column *column = batch->columns; column < batch->columns + batch->schema->count; column++) {
+        for (size_t row = 0; column->stored == STORED_BYTES && row < batch->row_count; row++) {
+            size_t size;
+            if (*column_bytes(column, row, &size) == quote && size > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool has_no_quotes(const Rewriter *rewriter, const StagedFile *file, GError **error)
+{
+    Record unquoted = *rewriter->record;
+    unquoted.layout.text.quoting = QUOTING_NONE;
+    unquoted.layout.text.enclose = '\0';
+    Rewriter plain = *rewriter;
+    plain.record = &unquoted;
+    g_autoptr(FilePass) pass = file_pass_new(&plain, file, NULL, error);
+    while (pass && file_pass_next(pass, error) && !any_starts_with(pass->batch, rewriter->record->layout.text.enclose))
+        if (pass->batch->row_count == 0)
+            return true;
+    return false;
+}
+
+bool check_quotes_are_known(const Rewriter *rewriter, GError **error)
+{
+    const Record *record = rewriter->record;
+    const TextSettings *text = rewriter->job->text;
+    if (record->layout.format != FORMAT_TEXT || record->layout.text.quoting == QUOTING_NONE ||
+        (text && (text->quoting || text->enclose)))
+        return true;
+    g_autofree StagedFile *described = g_new(StagedFile, record->superseded->len);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (unsigned i = 0; i < record->superseded->len; i++) {
+        const StagedFile *file = record->superseded->pdata[i];
+        described[i] = (StagedFile){.final_name = file->final_name, .length = file->length};
+        g_ptr_array_add(files, &described[i]);
+    }
+    if (!publisher_describe_files(rewriter->publisher, files, error))
+        return false;
+    for (unsigned i = 0; i < files->len; i++) {
+        g_autoptr(GError) cause = NULL;
+        if (described[i].checksum != 0 || has_no_quotes(rewriter, &described[i], &cause))
+            continue;
+        if (cause && !error_is(cause, ERROR_FATAL)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        return fail(
+            error, ERROR_FATAL,
+            "a field in '%s' starts with a quote, which may or may not be part of its value\n"
+            "hint: under 'text', set 'quoting: minimal' if the files are quoted; if they are not, as Sqoop's by "
+            "default, use 'run --reload'",
+            described[i].final_name);
+    }
+    return true;
 }

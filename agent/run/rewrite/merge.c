@@ -5,6 +5,7 @@
 
 #include "agent/run/memory.h"
 #include "agent/run/publish/steps.h"
+#include "agent/run/rewrite/exact.h"
 #include "agent/run/rewrite/merge_key.h"
 
 #define KEYS_PERCENT 40 /* Of the memory. */
@@ -255,5 +256,7 @@ bool merge_into_target(const Destination *destination, Record *record, bool acce
     }
     record->kind = COMMIT_MERGE;
     g_autoptr(GPtrArray) files = publisher_list_files(destination->publisher, error);
-    return files && merge_check_target(destination, accept_gaps, error) && replace_old_versions(&merge, files, error);
+    const Record *head = destination->state->head;
+    return files && merge_check_target(destination, accept_gaps, error) && replace_old_versions(&merge, files, error) &&
+           ((head && head->totals.all_ours) || check_quotes_are_known(&merge.rewriter, error));
 }
