@@ -1,5 +1,6 @@
 """What the benchmark runs. Each case checks the rows of every run."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -117,10 +118,12 @@ class Cases:
         command = self.agent_command({**job, "target-dir": folder})
         return Case(source, target, "agent", command, lambda output: check_report(output, rows))
 
-    def increment(self, source: str, target: str, job: dict[str, Any], change: Callable[[], None], rows: int) -> Case:
+    def increment(self, source: str, target: str, job: dict[str, Any], change: Callable[[], int]) -> Case:
         """The first load is not timed, nor is the run after it, which moves the floor above it."""
         folder = f"/tmp/bench/{source} {target}".replace(" ", "_")
         command = self.agent_command({**job, "target-dir": folder, "format": "parquet", "delete-target": False})
+
+        changed: list[int] = []
 
         @cache
         def load_once() -> None:
@@ -129,18 +132,19 @@ class Cases:
         def prepare() -> None:
             load_once()
             subprocess.run(command, check=True, capture_output=True)
-            change()
+            changed.append(change())
 
-        return Case(source, target, "agent", command, lambda output: check_rows(output, rows), prepare)
+        return Case(source, target, "agent", command, lambda output: check_rows(output, changed[-1]), prepare)
 
     def small_increment(self, server: Server) -> Case:
-        def add_rows() -> None:
+        def add_rows() -> int:
             top = server.ask("SELECT max(id) FROM events")
             server.ask(f"INSERT INTO events SELECT id + 100, amount FROM events WHERE id > {top} - 100")
+            return 100
 
         incremental = {"mode": "append", "check-column": "id", "lookback": "0s"}
         job = {"source": server.url, "table": "events", "incremental": incremental}
-        return self.increment(f"{server.name} 100 new rows", "HDFS parquet", job, add_rows, 100)
+        return self.increment(f"{server.name} 100 new rows", "HDFS parquet", job, add_rows)
 
     def nth_increment(self, count: int) -> Case:
         """Each increment before it left a file. They are kept for the next benchmark."""
@@ -161,14 +165,17 @@ class Cases:
         return Case(f"Increment {count:,}", "HDFS text", "agent", command, lambda out: check_rows(out, 1), prepare)
 
     def merge(self) -> Case:
-        def change_rows() -> None:
-            POSTGRES.ask("UPDATE changing SET version = nextval('versions') WHERE l_orderkey % 100 = 1")
+        remainders = itertools.count(1)
 
-        rows = int(POSTGRES.ask("SELECT count(*) FROM lineitem WHERE l_orderkey % 100 = 1"))
+        def change_rows() -> int:
+            """Other rows each time, spread over every file."""
+            update = f"UPDATE changing SET version = nextval('versions') WHERE l_orderkey % 97 = {next(remainders)}"
+            return int(POSTGRES.ask(f"WITH changed AS ({update} RETURNING 1) SELECT count(*) FROM changed"))
+
         incremental = {"mode": "lastmodified", "check-column": "version", "lookback": "0s"}
         merge_key = {"merge-key": ["l_orderkey", "l_linenumber"]}
         job = {"source": POSTGRES.url, "table": "changing", "incremental": {**incremental, **merge_key}}
-        return self.increment("PostgreSQL 1% merged", "HDFS parquet", job, change_rows, rows)
+        return self.increment("PostgreSQL 1% merged", "HDFS parquet", job, change_rows)
 
     def of_server(self, server: Server) -> Iterator[Case]:
         lineitem = {"source": server.url, "table": "lineitem"}
