@@ -87,6 +87,13 @@ static bool replaces_everything(const Destination *self)
 
 bool destination_begin(Destination *self, GError **error)
 {
+    const Record *head = self->state->head;
+    if (!self->job->incremental && !replaces_everything(self) && head &&
+        g_hash_table_contains(head->states, self->job->name))
+        return fail(error, ERROR_FATAL,
+                    "'%s' is an incremental job of %s, and this run would erase its state\n"
+                    "hint: give this run another 'name'",
+                    self->job->name, self->location->url);
     if (self->job->append && !self->job->incremental && own_run_is_unsettled(self))
         report_note(self->report,
                     "an earlier run stopped after it had appended %" G_GUINT64_FORMAT

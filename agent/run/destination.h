@@ -12,7 +12,8 @@ typedef struct {
     const TargetState *state;
     HiveTarget *hive; /* NULL without `hive-table`. */
     HivePartitions partitions;
-    bool table_has_rows; /* Of a table that is filled by INSERT, when the folder has no record of them. */
+    bool table_has_rows;    /* Of a table that is filled by INSERT, when the folder has no record of them. */
+    bool table_was_emptied; /* The same kind of table has lost all the rows that increments gave it. */
 } Destination;
 
 /* Finds the folder, locks it, and finishes what an earlier run committed. The arguments must outlive the result. */

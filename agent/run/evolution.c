@@ -119,8 +119,20 @@ static bool refuse_dropped(const Match *self, const Field *old, GError **error)
                 old->source_name, self->precedent->owner, if_renamed, old->source_name, old->source_name, type);
 }
 
+/* 1.50 would now be spelled 1.5000, and no longer match the rows and keys that an increment delivered. */
+static bool is_respelled(const Field *old, const Field *field)
+{
+    return old->source_type_name && old->type.id == TYPE_STRING && old->source_type.id == field->source_type.id &&
+           old->source_type.scale != field->source_type.scale;
+}
+
 static bool fit_old_column(const Match *self, const Field *old, Field *field, GError **error)
 {
+    if (self->job->incremental && !self->precedent->types_are_free && is_respelled(old, field))
+        return fail(error, ERROR_FATAL,
+                    "column '%s' is kept as text, and now has other digits after the point\n"
+                    "hint: cast it to %s in a 'query'" OR_RELOAD,
+                    field->source_name, old->source_type_name);
     set_name(field, old->name);
     const Verdict verdict = self->precedent->types_are_free ? TYPE_KEPT : settle_type(self, old, field);
     if (verdict == TYPE_KEPT || (verdict == TYPE_WIDENED && self->job->schema_change != SCHEMA_CHANGE_FAIL)) {

@@ -142,5 +142,10 @@ bool hive_load_recover(Destination *destination, GError **error)
     if (!state->head)
         return check_first_load(destination, error);
     g_autofree char *pending = state->head_is_unsettled && job->append ? load_folder(state->head) : NULL;
-    return !pending || finish_head(destination, error);
+    bool has_rows = true;
+    if ((pending && !finish_head(destination, error)) ||
+        (job->incremental && state->data_file && !hive_target_has_rows(destination->hive, &has_rows, error)))
+        return false;
+    destination->table_was_emptied = !has_rows;
+    return true;
 }

@@ -49,6 +49,8 @@ def test_a_transactional_table_follows_increments_and_their_columns(agent, postg
     assert rows_of(hive3) == [*((*row, None) for row in ROWS), new]
     agent("verify", "--source", "job.yaml")
     assert "already has rows" in agent.run({**job, "target-dir": hdfs.path("lost")}, expect=1).error
+    hive3.execute("DROP TABLE t", definition)
+    assert "have been deleted" in agent.run(job, expect=1).error
 
 
 def test_an_insert_in_doubt_stops_the_job_until_it_is_settled(agent, postgres, hdfs, hive4, job):

@@ -253,6 +253,49 @@ def test_state_is_not_used_for_another_job_or_lost_data(agent, sqlite):
     assert job.run()["rows"] == 2
 
 
+def test_other_runs_cannot_take_the_jobs_rows_or_state(agent, sqlite):
+    sqlite.execute("CREATE TABLE t (id INTEGER PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    plain = {"source": sqlite.source, "table": "t", "target-dir": "out", "partition": {"dt": "a"}}
+    job = Increments(agent, sqlite.source, "id", top=plain)
+    job.run()
+    assert "would erase its state" in agent.run({**plain, "append": True}, expect=1).error
+    other = {**plain, "name": "other", "delete-target": True}
+    assert "keeps its rows and its state" in agent.run(other, expect=1).error
+    agent.run({**other, "partition": {"dt": "b"}})
+    assert job.run()["rows"] == 0
+
+    sqlite.execute("INSERT INTO t VALUES (2)")
+    merging = {"mode": "lastmodified", "check-column": "id", "merge-key": "id"}
+    agent.run({**plain, "target-dir": "m", "incremental": merging})
+    agent.run({**other, "target-dir": "m", "partition": {"dt": "b"}})
+    assert "'other' also adds rows" in agent.run({**plain, "target-dir": "m", "incremental": merging}, expect=1).error
+
+
+def test_rows_in_hives_union_folders_are_not_loaded_again(agent, sqlite):
+    sqlite.execute("CREATE TABLE t (id INTEGER PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    job = Increments(agent, sqlite.source, "id")
+    agent.write("out/HIVE_UNION_SUBDIR_1/000000_0", "1\n")
+    assert "HIVE_UNION_SUBDIR_1" in job.run(expect=1)["error"]
+    job.run("--reload")
+    assert job.ids() == [1]
+
+
+def test_rows_that_only_look_new_are_not_added_again(agent, postgres):
+    postgres.execute("CREATE TABLE t (id int, name text, price numeric(6,2))", "INSERT INTO t VALUES (1, 'a', 1.5)")
+    as_text = {"column-types": {"price": "string"}}
+    job = Increments(
+        agent, postgres.source, "id", "lastmodified", {"query": "SELECT id, name, price FROM t", **as_text}
+    )
+    job.run()
+    job.job["query"] = "SELECT id, NULL::text AS name, price FROM t"
+    assert "would add them again" in job.run("--accept-gaps", expect=1)["error"]
+
+    job.job["query"] = "SELECT id, name, price FROM t"
+    postgres.execute("ALTER TABLE t ALTER price TYPE numeric(8,4)")
+    assert "column 'price'" in job.run(expect=1)["error"]
+    assert job.ids() == [1]
+
+
 def test_a_record_cannot_smuggle_sql_or_lose_its_window_unnoticed(agent, postgres):
     postgres.execute("CREATE TABLE t (id INT PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)")
     job = Increments(agent, postgres.source, "id", lookback="0s")

@@ -66,5 +66,6 @@ def test_spark_reads_from_hdfs(agent, postgres, hdfs, spark):
 
     sample.assert_same(map(tuple, spark.read.parquet(f"{root}/parquet").collect()))
     sample.assert_same(map(tuple, spark.read.format("avro").load(f"{root}/avro").collect()))
-    text = spark.read.csv(f"{root}/text", multiLine=True, escape='"', nullValue="null")
+    # Spark gives NULL for an empty field, whatever the marker.
+    text = spark.read.csv(f"{root}/text", multiLine=True, escape='"').fillna("").replace("null", None)
     sample.assert_same(map(sample.from_text, text.collect()))

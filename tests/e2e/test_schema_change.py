@@ -229,6 +229,25 @@ def test_a_replace_remakes_our_table_and_the_next_run_repairs_a_crash(agent, pos
     assert [row[2] for row in rows_of(hive, "t")] == ["new"]
 
 
+def test_an_unsettled_append_keeps_the_table_and_a_compaction_its_lengths(agent, postgres, hdfs, hive4):
+    agent.site(filesystem=hdfs.settings, hive=hive4.settings)
+    postgres.execute("CREATE TABLE t AS SELECT 1 AS id, 'abc'::text AS code")
+    name = f"{hive4.database}.t"
+    job = {"source": postgres.source, "table": "t", "append": True, "target-dir": hdfs.path("t"), "hive-table": name}
+    agent.run(job), agent.run(job)
+    leave_unsettled(hdfs, "t")
+    hive4.execute(f"ALTER TABLE {name} CHANGE id id bigint")
+    agent.run(job)
+    assert described(hive4, "t") == "id bigint, code string"
+
+    hdfs.call("PUT", "u", "MKDIRS").raise_for_status()
+    hive4.execute(f"CREATE EXTERNAL TABLE {name}2 (id int, code varchar(3)) STORED AS AVRO LOCATION '{hdfs.path('u')}'")
+    job = {**job, "target-dir": hdfs.path("u"), "hive-table": f"{name}2"}
+    agent.run(job), agent.run(job)
+    assert agent("compact", "--json", "job.yaml").report["joined"] == 2
+    assert rows_of(hive4, "t2") == [(1, "abc")] * 2
+
+
 def test_files_of_other_programs_keep_their_columns_and_types(agent, postgres, job):
     postgres.execute(
         "CREATE TABLE t (id smallint PRIMARY KEY, added int, price numeric(6,2), at timestamp(3))",

@@ -21,6 +21,7 @@ struct Increment {
     GBytes *seen_file;
     bool takes_over; /* The target has rows, and we have no state for them. */
     bool is_first_load;
+    bool was_edited; /* It goes on from the state of another fingerprint. */
 
     Window window;
     const char *const *primary_key;
@@ -163,9 +164,10 @@ static bool go_on_from(Increment *self, const JobState *state, GError **error)
     const Destination *destination = self->destination;
     const TargetState *target = destination->state;
     const char *doubt = NULL;
-    if (g_strcmp0(increment_state_fingerprint(state->values), self->fingerprint) != 0)
+    self->was_edited = g_strcmp0(increment_state_fingerprint(state->values), self->fingerprint) != 0;
+    if (self->was_edited)
         doubt = "its source, table, query, where, mode or check-column has changed since the last run";
-    else if (target->head->totals.files > 0 && !target->data_file)
+    else if (target->head->totals.files > 0 && (!target->data_file || destination->table_was_emptied))
         doubt = "the rows that it delivered have been deleted from the target";
     if (doubt && !self->options.accept_gaps)
         return fail(error, ERROR_FATAL,
@@ -210,8 +212,14 @@ static bool check_no_row_changed(const Increment *self, GError **error)
 {
     const Sieve *sieve = &self->sieve;
     const uint64_t vanished = seen_count(sieve->seen) - sieve->rows_remembered;
-    if (self->has_key || self->window.settings->mode != INCREMENTAL_APPEND || self->options.accept_gaps ||
-        vanished == 0 || sieve->new_rows_at_old_values == 0)
+    const IncrementalSettings *settings = self->window.settings;
+    if (self->has_key || settings->merge_key_count > 0 || vanished == 0 || sieve->new_rows_at_old_values == 0)
+        return true;
+    if (self->was_edited)
+        return fail(error, ERROR_FATAL,
+                    "the edited job gives other values for rows that it delivered, and would add them again\n"
+                    "hint: " RELOAD_HINT);
+    if (settings->mode != INCREMENTAL_APPEND || self->options.accept_gaps)
         return true;
     return fail(error, ERROR_FATAL,
                 "%" PRIu64 " delivered rows have gone while %" PRIu64

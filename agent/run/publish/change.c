@@ -11,7 +11,9 @@ static bool replaces_everything(const Publisher *self)
 /* A reload may take over from the only job that is there: it is that job under a new name. */
 static bool check_no_other_state(const Publisher *self, const Record *record, GError **error)
 {
-    if (!self->head || !self->state.data_file || !replaces_everything(self))
+    const bool retires_partition =
+        self->partition && g_ptr_array_find_with_equal_func(record->retire, self->partition, g_str_equal, NULL);
+    if (!self->head || !self->state.data_file || !(replaces_everything(self) || retires_partition))
         return true;
     GHashTableIter at;
     g_hash_table_iter_init(&at, self->head->states);
@@ -246,7 +248,7 @@ bool publisher_complete_record(const Publisher *self, Record *record, GError **e
     g_autoptr(GPtrArray) entries = storage_list(self->storage, self->target->path, error);
     if (!entries)
         return explain_lost_staging(error);
-    if (!check_no_other_state(self, record, error) || !publisher_choose_retired(self, entries, record->retire, error))
+    if (!publisher_choose_retired(self, entries, record->retire, error) || !check_no_other_state(self, record, error))
         return false;
     for (unsigned i = 0; i < record->superseded->len; i++)
         if (!retire_file(self, record->superseded->pdata[i], record->retire, error))

@@ -116,6 +116,12 @@ static bool check_entry(const Dataset *self, PublishMode mode, const Entry *entr
                     "the target '%s' already exists\n"
                     "hint: set 'delete-target: true' to replace its data, or 'append: true' to add to it",
                     self->target->url);
+    /* Nothing here looks into these, so their rows would be loaded again, or outlive a merge. */
+    if (mode == PUBLISH_APPEND && entry->is_folder && g_str_has_prefix(entry->name, "HIVE_UNION_SUBDIR_"))
+        return fail(error, ERROR_FATAL,
+                    "cannot add to '%s': Hive has left rows in its folder '%s'\n"
+                    "hint: move those files up, or replace the target's data",
+                    self->target->url, entry->name);
     return mode == PUBLISH_APPEND || (mode == PUBLISH_CREATE && !is_crc_file(entry)) ||
            belongs_in_dataset(self, entry) ||
            fail(error, ERROR_FATAL,

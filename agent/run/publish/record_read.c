@@ -124,6 +124,7 @@ static bool read_field(const json_t *column, Schema *schema)
     Field *field = schema_add(schema, source_name, type, source_type);
     g_free(field->name);
     field->name = g_strdup(name);
+    field->max_characters = (unsigned)json_integer_value(json_object_get(column, "max-characters"));
     const char *exact = text_of(column, "converted-from");
     return !exact || type_from_string(exact, &field->source_type, NULL);
 }

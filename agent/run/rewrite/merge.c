@@ -196,7 +196,7 @@ static bool check_no_other_job(const Destination *destination, GError **error)
         return true;
     g_autofree char *ours = g_utf8_make_valid(destination->job->name, -1);
     GHashTableIter at;
-    g_hash_table_iter_init(&at, head->states);
+    g_hash_table_iter_init(&at, destination->job->partition_count > 0 ? head->last_commits : head->states);
     for (void *job; g_hash_table_iter_next(&at, &job, NULL);)
         if (!g_str_equal(job, ours))
             return fail(error, ERROR_FATAL,
