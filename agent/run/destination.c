@@ -36,7 +36,7 @@ static PublishMode publish_mode(const Job *job)
 
 static bool own_run_is_unsettled(const Destination *self)
 {
-    return self->state->head_is_unsettled && self->state->head->kind != COMMIT_COMPACTION &&
+    return self->state->head && self->state->head_is_unsettled && self->state->head->kind != COMMIT_COMPACTION &&
            g_str_equal(self->state->head->job, self->job->name);
 }
 

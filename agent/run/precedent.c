@@ -100,7 +100,8 @@ static Schema *follow_table(const Destination *destination, const HiveTable *tab
     const bool is_ours = hive_table_is_ours(table);
     const bool has_record = state->head && (keeps_files || (is_ours && job->schema_change == SCHEMA_CHANGE_FAIL));
     /* A replace may have changed any column, and stopped before it told Hive. */
-    const bool table_is_stale = is_ours && state->head_is_unsettled && state->head->kind == COMMIT_IMPORT &&
+    const bool table_is_stale = is_ours && state->head && state->head_is_unsettled &&
+                                state->head->kind == COMMIT_IMPORT &&
                                 state->head->totals.files == state->head->files->len;
     if (table_is_stale || !keeps_files)
         hive_target_allow_remaking(destination->hive);

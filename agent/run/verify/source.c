@@ -47,12 +47,12 @@ static Writer *open_digest(Consumer *consumer, const Task *task, G_GNUC_UNUSED C
     return arrange_writer_new(&self->base, task->schema, check->columns);
 }
 
-/* Either may be NULL. */
-static void compare_field(const SourceCheck *self, const Field *target, const Field *source)
+/* Either field may be NULL. */
+static void compare_field(const SourceCheck *self, const char *source_name, const Field *target, const Field *source)
 {
     g_autofree char *here = target ? type_to_string(target->type) : g_strdup("absent");
     g_autofree char *there = source ? type_to_string(source->type) : g_strdup("absent");
-    g_autofree char *name = g_utf8_make_valid((target ? target : source)->source_name, -1);
+    g_autofree char *name = g_utf8_make_valid(source_name, -1);
     if (!g_str_equal(here, there))
         findings_add(self->findings, "column", name, "column '%s' is %s in the target, but %s in the source", name,
                      here, there);
@@ -70,13 +70,14 @@ static bool prepare_columns(Consumer *consumer, Schema *source, GError **error)
         evolution_align(self->job, &(Precedent){.columns = target, .layout = &self->head->layout}, source);
     g_autofree bool *is_in_target = g_new0(bool, source->count);
     for (size_t i = 0; i < target->count; i++) {
-        compare_field(self, &target->fields[i], origins[i] < 0 ? NULL : &source->fields[origins[i]]);
+        compare_field(self, target->fields[i].source_name, &target->fields[i],
+                      origins[i] < 0 ? NULL : &source->fields[origins[i]]);
         if (origins[i] >= 0)
             is_in_target[origins[i]] = true;
     }
     for (size_t i = 0; i < source->count; i++)
         if (!is_in_target[i])
-            compare_field(self, NULL, &source->fields[i]);
+            compare_field(self, source->fields[i].source_name, NULL, &source->fields[i]);
     return self->findings->len == 0 || fail(error, ERROR_FATAL, "the columns differ");
 }
 
