@@ -1,6 +1,7 @@
 #include "agent/run/read/listing.h"
 
 #include "agent/hive/partition_names.h"
+#include "agent/run/publish/dataset.h"
 #include "agent/run/publish/steps.h"
 #include "agent/run/read/commits.h"
 
@@ -46,14 +47,9 @@ static void add_file(Listing *self, const char *name, const char *path, const En
     g_ptr_array_add(self->files, file);
 }
 
-static bool is_partition(const Entry *entry)
-{
-    return entry->is_folder && g_pattern_match_simple("?*=*", entry->name);
-}
-
 static bool is_hidden(const Entry *entry)
 {
-    return entry->name[0] == '.' || (entry->name[0] == '_' && !is_partition(entry));
+    return entry->name[0] == '.' || (entry->name[0] == '_' && !is_partition_folder(entry));
 }
 
 /* `prefix` is empty, or ends with a slash. */
@@ -75,7 +71,7 @@ static bool add_folder(Listing *self, const char *folder, const char *prefix, GE
         g_autofree char *name = g_strconcat(prefix, entry->name, entry->is_folder ? "/" : NULL, NULL);
         if (!entry->is_folder)
             add_file(self, name, path, entry);
-        else if (!is_partition(entry))
+        else if (!is_partition_folder(entry))
             return fail(error, ERROR_FATAL,
                         "'%s' holds the folder '%s', which is not named key=value\n"
                         "hint: read that folder by itself, or move it away",
