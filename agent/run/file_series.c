@@ -54,14 +54,14 @@ static void series_destroy(Writer *writer)
     g_free(self);
 }
 
-Writer *file_series_new(const Task *task, const WriterOptions *options, Publisher *publisher, Cancel *cancel,
-                        GPtrArray *files)
+Writer *file_series_new(unsigned task_index, Schema *schema, const WriterOptions *options, Publisher *publisher,
+                        Cancel *cancel, GPtrArray *files)
 {
     static const WriterDriver driver = {.write = series_write, .commit = series_commit, .destroy = series_destroy};
     FileSeries *self = g_new(FileSeries, 1);
     *self = (FileSeries){.base.driver = &driver,
-                         .task_index = task->index,
-                         .schema = task->schema,
+                         .task_index = task_index,
+                         .schema = schema,
                          .options = *options,
                          .publisher = publisher,
                          .cancel = cancel,

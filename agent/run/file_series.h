@@ -1,8 +1,7 @@
 #pragma once
 #include "agent/run/publish/publisher.h"
-#include "agent/run/task.h"
 
 /* Writes a task's batches to staged files, at least one, starting the next at about 1 GB.
- * Appends a StagedFile for each to `files`. Every argument but `task` and `options` must outlive the writer. */
-Writer *file_series_new(const Task *task, const WriterOptions *options, Publisher *publisher, Cancel *cancel,
-                        GPtrArray *files);
+ * Appends a StagedFile for each to `files`. Every argument but `options` must outlive the writer. */
+Writer *file_series_new(unsigned task_index, Schema *schema, const WriterOptions *options, Publisher *publisher,
+                        Cancel *cancel, GPtrArray *files);

@@ -39,10 +39,9 @@ static Writer *open_files(Consumer *consumer, const Task *task, Cancel *cancel, 
         .table_name = self->table_name,
         .memory = task->writer_memory,
     };
-    Task arranged = *task;
-    arranged.schema = self->record->schema;
-    Writer *series = file_series_new(&arranged, &options, self->destination->publisher, cancel, files);
-    return arrange_writer_new(series, task->schema, arranged.schema);
+    Schema *columns = self->record->schema;
+    Writer *series = file_series_new(task->index, columns, &options, self->destination->publisher, cancel, files);
+    return arrange_writer_new(series, task->schema, columns);
 }
 
 static void stager_clear(Stager *self)

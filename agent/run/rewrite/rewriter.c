@@ -138,7 +138,7 @@ static GPtrArray *try_copy(const Rewriter *self, const GPtrArray *files, RowChoi
     const WriterOptions options = {self->record->layout, table_name, self->writer_memory};
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func((GDestroyNotify)staged_file_free);
     g_autoptr(Writer) writer =
-        file_series_new(&(Task){.schema = self->record->schema}, &options, self->publisher, self->cancel, copies);
+        file_series_new(0, self->record->schema, &options, self->publisher, self->cancel, copies);
     for (unsigned i = 0; i < files->len; i++)
         if (!copy_file(self, files->pdata[i], choose, context, writer, error))
             return NULL;
