@@ -67,7 +67,7 @@ add_executable(agent ${cli_sources})
 target_link_libraries(agent PRIVATE run)
 
 add_executable(drain EXCLUDE_FROM_ALL tests/bench/drain.c)
-target_link_libraries(drain PRIVATE PkgConfig::glib-2.0 PkgConfig::libpq PkgConfig::libmariadb)
+target_link_libraries(drain PRIVATE PkgConfig::glib-2.0 PkgConfig::libpq PkgConfig::libmariadb PkgConfig::odbc)
 
 add_subdirectory(packaging)
 if(AGENT_TESTS)

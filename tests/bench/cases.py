@@ -16,7 +16,7 @@ from typing import Any
 import duckdb
 import fastavro
 
-from measure import Cost
+from measure import CLUSTER_DIR, Cost
 from servers import DATABASE, LINEITEM_ROWS, MARIADB, POSTGRES, Server, floor_statements
 
 HERE = Path(__file__).resolve().parent
@@ -25,7 +25,7 @@ MAPPERS = 4
 WEBHDFS = "localhost:9870"
 SITE = {"filesystem": {"url": f"webhdfs://{WEBHDFS}"}, "hive": {"url": "jdbc:hive2://localhost:10000"}}
 
-SECURE = Path(os.environ.get("CLUSTER_DIR", "/tmp/agent-cluster")) / "secure"
+SECURE = CLUSTER_DIR / "secure"
 SECURE_SITE = {
     "filesystem": "swebhdfs://localhost:9871",
     "kerberos": {"keytab": str(SECURE / "test.keytab")},
@@ -84,11 +84,14 @@ def check_rows(output: str, rows: int) -> int:
     return int(report["bytes"])
 
 
+def list_hdfs(folder: str) -> list[dict[str, Any]]:
+    with urllib.request.urlopen(f"http://{WEBHDFS}/webhdfs/v1{folder}?op=LISTSTATUS") as reply:
+        return list(json.load(reply)["FileStatuses"]["FileStatus"])
+
+
 def check_report(output: str, rows: int) -> int:
     report = json.loads(output)
-    url = f"http://{WEBHDFS}/webhdfs/v1{report['target'].split(WEBHDFS)[1]}?op=LISTSTATUS"
-    with urllib.request.urlopen(url) as reply:
-        expect(sum(entry["length"] for entry in json.load(reply)["FileStatuses"]["FileStatus"]), report["bytes"])
+    expect(sum(entry["length"] for entry in list_hdfs(report["target"].split(WEBHDFS)[1])), report["bytes"])
     return check_rows(output, rows)
 
 
@@ -101,6 +104,18 @@ def check_secure_report(output: str, rows: int) -> int:
     listing = json.loads(subprocess.run(fetch, check=True, env=env, stdout=subprocess.PIPE).stdout)
     expect(sum(entry["length"] for entry in listing["FileStatuses"]["FileStatus"]), report["bytes"])
     return check_rows(output, rows)
+
+
+def drain(source: str, arguments: list[str], rows: int) -> Case:
+    def check(output: str) -> int:
+        expect(int(output), rows)
+        return 0
+
+    return Case(source, "nothing", "floor", [str(PROGRAMS / "drain"), *arguments], check)
+
+
+def peer_command(*arguments: str) -> list[str]:
+    return [sys.executable, str(HERE / "peers.py"), *arguments]
 
 
 class Cases:
@@ -119,16 +134,11 @@ class Cases:
         return [str(PROGRAMS / "agent"), "run", "--json", "--config", str(site or self.site), str(path)]
 
     def floor(self, server: Server) -> Case:
-        def check(output: str) -> int:
-            expect(int(output), LINEITEM_ROWS)
-            return 0
-
         login = ["postgres" if server is POSTGRES else "mysql", str(server.port), DATABASE]
-        command = [str(PROGRAMS / "drain"), *login, *floor_statements(server, MAPPERS)]
-        return Case(server.name, "nothing", "floor", command, check)
+        return drain(server.name, [*login, *floor_statements(server, MAPPERS)], LINEITEM_ROWS)
 
     def peer(self, server: Server, file_format: str, tool: str) -> Case:
-        command = [sys.executable, str(HERE / "peers.py"), tool, server.url, file_format, str(self.out)]
+        command = peer_command(tool, server.url, str(self.out), "--format", file_format)
         return Case(server.name, file_format, tool, command, lambda _: check_folder(self.out, file_format))
 
     def local(self, source: str, file_format: str, job: dict[str, Any], copies: int = 1) -> Case:
@@ -163,9 +173,11 @@ class Cases:
         yield self.hdfs(POSTGRES.name, "YARN parquet", {**job, "table": "lineitem"}, LINEITEM_ROWS)
 
     def of_secure_cluster(self) -> Iterator[Case]:
-        for file_format in ("parquet", "text"):
-            yield self.secure_hdfs(POSTGRES.name, "lineitem", file_format, LINEITEM_ROWS)
-        yield self.secure_hdfs(f"{POSTGRES.name} five rows", "five", "text", 5)
+        large = [(POSTGRES.name, "lineitem", file_format, LINEITEM_ROWS) for file_format in ("parquet", "text")]
+        for source, table, file_format, rows in [*large, (f"{POSTGRES.name} five rows", "five", "text", 5)]:
+            job = {"source": POSTGRES.url, "table": table, "format": file_format}
+            yield self.hdfs(source, f"HDFS {file_format}", job, rows)
+            yield self.secure_hdfs(source, table, file_format, rows)
 
     def increment(self, source: str, target: str, job: dict[str, Any], change: Callable[[], int]) -> Case:
         """The first load is not timed, nor is the run after it, which moves the floor above it."""
@@ -226,35 +238,51 @@ class Cases:
         job = {"source": POSTGRES.url, "table": "changing", "incremental": {**incremental, **merge_key}}
         return self.increment("PostgreSQL 1% merged", "HDFS parquet", job, change_rows)
 
-    def of_server(self, server: Server) -> Iterator[Case]:
-        lineitem = {"source": server.url, "table": "lineitem"}
-        yield self.floor(server)
-        for file_format in ("parquet", "text"):
-            yield self.local(server.name, file_format, lineitem)
-            yield from (self.peer(server, file_format, tool) for tool in ("DuckDB", "ConnectorX"))
-        yield self.local(server.name, "avro", lineitem)
-        for file_format in ("parquet", "text"):
-            yield self.hdfs(server.name, f"HDFS {file_format}", {**lineitem, "format": file_format}, LINEITEM_ROWS)
-        by_odbc = self.local(f"{server.name} by ODBC", "parquet", {**lineitem, "source": server.odbc_url})
-        yield replace(by_odbc, once=True)
+    def spark(self, server: Server) -> Case:
+        folder = "/tmp/bench/spark"
 
+        def check(_: str) -> int:
+            self.out.mkdir()
+            for entry in list_hdfs(folder):
+                name = entry["pathSuffix"]
+                urllib.request.urlretrieve(f"http://{WEBHDFS}/webhdfs/v1{folder}/{name}?op=OPEN", self.out / name)
+            return check_folder(self.out, "parquet")
+
+        jars = subprocess.check_output([HERE.parent / "cluster/cluster", "jdbc-jars"], text=True).strip()
+        command = peer_command("Spark", server.url, f"hdfs://localhost:8020{folder}", "--jars", jars)
+        return Case(server.name, "HDFS parquet", "Spark", command, check)
+
+    def tenfold(self, server: Server) -> Case:
         ten = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(10))
         query = f"SELECT l.* FROM lineitem l CROSS JOIN ({ten}) ten WHERE $CONDITIONS"
         bounds = "SELECT min(l_orderkey), max(l_orderkey) FROM lineitem"
-        tenfold = {"source": server.url, "query": query, "split-by": "l_orderkey", "boundary-query": bounds}
-        yield replace(self.local(f"{server.name} tenfold", "parquet", tenfold, copies=10), once=True)
+        job = {"source": server.url, "query": query, "split-by": "l_orderkey", "boundary-query": bounds}
+        return replace(self.local(f"{server.name} tenfold", "parquet", job, copies=10), once=True)
 
-        five = {"source": server.url, "table": "five"}
-        yield self.hdfs(f"{server.name} five rows", "HDFS text", five, 5)
-        yield self.hdfs(f"{server.name} five rows", "Hive parquet", {**five, "hive-table": f"bench.{server.name}"}, 5)
-        yield self.small_increment(server)
+    def large(self) -> Iterator[Case]:
+        for server in (POSTGRES, MARIADB):
+            lineitem = {"source": server.url, "table": "lineitem"}
+            yield self.floor(server)
+            for file_format in ("parquet", "text", "avro"):
+                yield self.local(server.name, file_format, lineitem)
+            for file_format in ("parquet", "text"):
+                yield self.hdfs(server.name, f"HDFS {file_format}", {**lineitem, "format": file_format}, LINEITEM_ROWS)
+            for file_format in ("parquet", "text"):
+                yield from (self.peer(server, file_format, tool) for tool in ("DuckDB", "ConnectorX"))
+            if server is POSTGRES:
+                yield self.peer(server, "parquet", "ADBC")
+            yield self.spark(server)
+            yield self.tenfold(server)
 
-    def all(self) -> list[Case]:
-        return [
-            *self.of_server(POSTGRES),
-            *self.of_server(MARIADB),
-            *self.of_secure_cluster(),
-            *self.of_yarn(),
-            self.merge(),
-            *map(self.nth_increment, (10, 1000)),
-        ]
+    def small(self) -> Iterator[Case]:
+        for server in (POSTGRES, MARIADB):
+            source, five = f"{server.name} five rows", {"source": server.url, "table": "five"}
+            yield self.hdfs(source, "HDFS text", five, 5)
+            yield self.hdfs(source, "Hive parquet", {**five, "hive-table": f"bench.{server.name}"}, 5)
+            yield self.small_increment(server)
+        yield from map(self.nth_increment, (10, 1000))
+
+    def merging(self) -> Iterator[Case]:
+        afresh = {"source": POSTGRES.url, "table": "changing", "format": "parquet"}
+        yield self.hdfs("PostgreSQL afresh", "HDFS parquet", afresh, LINEITEM_ROWS)
+        yield self.merge()

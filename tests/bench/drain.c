@@ -1,11 +1,17 @@
 /* The floor of the benchmark: runs each statement on a connection of its own, drops the rows, and prints their count.
- * Usage: drain postgres|mysql PORT DATABASE STATEMENT... */
+ * Usage: drain postgres|mysql PORT DATABASE STATEMENT...
+ *        drain odbc CONNECTION-STRING STATEMENT... */
 #include <glib.h>
 #include <libpq-fe.h>
 #include <mysql.h>
+#include <sqlext.h>
+#include <stdbool.h>
 #include <stdio.h>
 
-static const char *port, *database;
+#define BLOCK_ROWS 1024
+#define VALUE_BYTES 64
+
+static char *port, *database, *connection_string;
 
 static void *drain_postgres(void *copy_statement)
 {
@@ -36,17 +42,59 @@ static void *drain_mysql(void *select)
     return GSIZE_TO_POINTER(rows);
 }
 
+static void check_odbc(SQLRETURN result, SQLSMALLINT kind, SQLHANDLE handle)
+{
+    if (SQL_SUCCEEDED(result) || result == SQL_NO_DATA)
+        return;
+    SQLCHAR message[SQL_MAX_MESSAGE_LENGTH] = "";
+    SQLGetDiagRec(kind, handle, 1, NULL, NULL, message, sizeof message, NULL);
+    g_error("%s", message);
+}
+
+static void *drain_odbc(void *select)
+{
+    SQLHANDLE environment, connection, statement;
+    SQLAllocHandle(SQL_HANDLE_ENV, NULL, &environment);
+    SQLSetEnvAttr(environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0);
+    SQLAllocHandle(SQL_HANDLE_DBC, environment, &connection);
+    check_odbc(
+        SQLDriverConnect(connection, NULL, (SQLCHAR *)connection_string, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT),
+        SQL_HANDLE_DBC, connection);
+    SQLAllocHandle(SQL_HANDLE_STMT, connection, &statement);
+    SQLULEN fetched = 0;
+    SQLSetStmtAttr(statement, SQL_ATTR_ROW_ARRAY_SIZE, (SQLPOINTER)BLOCK_ROWS, 0);
+    SQLSetStmtAttr(statement, SQL_ATTR_ROWS_FETCHED_PTR, &fetched, 0);
+    check_odbc(SQLExecDirect(statement, select, SQL_NTS), SQL_HANDLE_STMT, statement);
+
+    SQLSMALLINT columns = 0;
+    SQLNumResultCols(statement, &columns);
+    g_autofree char *values = g_malloc_n((size_t)columns * BLOCK_ROWS, VALUE_BYTES);
+    g_autofree SQLLEN *lengths = g_new(SQLLEN, (size_t)columns * BLOCK_ROWS);
+    for (size_t i = 0; i < (size_t)columns; i++)
+        SQLBindCol(statement, (SQLUSMALLINT)(i + 1), SQL_C_CHAR, values + i * BLOCK_ROWS * VALUE_BYTES, VALUE_BYTES,
+                   lengths + i * BLOCK_ROWS);
+    size_t rows = 0;
+    SQLRETURN result;
+    while (result = SQLFetch(statement), SQL_SUCCEEDED(result))
+        rows += fetched;
+    check_odbc(result, SQL_HANDLE_STMT, statement);
+    SQLDisconnect(connection);
+    return GSIZE_TO_POINTER(rows);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc < 5)
-        g_error("usage: drain postgres|mysql PORT DATABASE STATEMENT...");
-    port = argv[2];
+    const bool is_odbc = argc > 1 && g_str_equal(argv[1], "odbc");
+    const int first_statement = is_odbc ? 3 : 4;
+    if (argc <= first_statement)
+        g_error("usage: drain postgres|mysql PORT DATABASE STATEMENT..., or drain odbc CONNECTION-STRING STATEMENT...");
+    port = connection_string = argv[2];
     database = argv[3];
     mysql_library_init(0, NULL, NULL);
+    const GThreadFunc drain = is_odbc ? drain_odbc : g_str_equal(argv[1], "mysql") ? drain_mysql : drain_postgres;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (int i = 4; i < argc; i++)
-        g_ptr_array_add(threads,
-                        g_thread_new(NULL, g_str_equal(argv[1], "mysql") ? drain_mysql : drain_postgres, argv[i]));
+    for (int i = first_statement; i < argc; i++)
+        g_ptr_array_add(threads, g_thread_new(NULL, drain, argv[i]));
     size_t rows = 0;
     for (unsigned i = 0; i < threads->len; i++)
         rows += GPOINTER_TO_SIZE(g_thread_join(threads->pdata[i]));

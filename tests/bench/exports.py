@@ -3,12 +3,11 @@
 import json
 import shlex
 import subprocess
-import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from cases import HERE, MAPPERS, PROGRAMS, Case, expect, source_key_sum
+from cases import MAPPERS, PROGRAMS, Case, expect, peer_command, source_key_sum
 from servers import DATABASE, KEY, LINEITEM_COLUMNS, LINEITEM_ROWS, MARIADB, POSTGRES, Server
 
 TABLE = "exported"
@@ -65,14 +64,7 @@ def cases_of(server: Server, scratch: Path) -> Iterator[Case]:
     commands = {
         ("text", "floor"): ["sh", "-c", bulk_load(server, TABLE, f"{scratch}/text/part-*")],
         ("text, staged", "floor"): ["sh", "-c", staged_load(server, scratch / "text")],
-        ("parquet", "DuckDB"): [
-            sys.executable,
-            str(HERE / "peers.py"),
-            "DuckDB export",
-            server.url,
-            TABLE,
-            str(scratch / "parquet"),
-        ],
+        ("parquet", "DuckDB"): peer_command("DuckDB export", server.url, str(scratch / "parquet"), "--into", TABLE),
     }
     for name in ("parquet", "text"):
         job: dict[str, object] = {"source": server.url, "table": TABLE, "export-dir": (scratch / name).as_uri()}
@@ -82,5 +74,4 @@ def cases_of(server: Server, scratch: Path) -> Iterator[Case]:
 
 
 def export_cases(scratch: Path) -> list[Case]:
-    scratch.mkdir()
     return [*cases_of(POSTGRES, scratch), *cases_of(MARIADB, scratch)]

@@ -1,5 +1,6 @@
 """Times one command, and takes medians."""
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -7,13 +8,16 @@ import time
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-TICKS_PER_SECOND = 100
+TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+CLUSTER_DIR = Path(os.environ.get("CLUSTER_DIR", "/tmp/agent-cluster"))
+BACKENDS_EXIT_SECONDS = 0.05
 
 
 @dataclass
 class Cost:
     wall_seconds: float
     cpu_seconds: float
+    database_cpu_seconds: float
     machine_cpu_seconds: float
     peak_megabytes: float
 
@@ -23,15 +27,27 @@ def machine_cpu_seconds() -> float:
     return (user + nice + system + irq + soft_irq) / TICKS_PER_SECOND
 
 
+def database_cpu_seconds() -> float:
+    """Of both servers. A PostgreSQL backend counts once it has ended."""
+    time.sleep(BACKENDS_EXIT_SECONDS)
+    ticks = 0
+    for server in ("postgres", "mariadb"):
+        pid = (CLUSTER_DIR / f"{server}.pid").read_text().strip()
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        ticks += sum(map(int, fields[11:15]))  # utime, stime, cutime and cstime.
+    return ticks / TICKS_PER_SECOND
+
+
 def measure(command: list[str]) -> tuple[Cost, str]:
     """Also returns what it printed. GNU time is the parent, since a child of Python starts with Python's peak."""
     with tempfile.NamedTemporaryFile("r") as usage:
         timed = ["/usr/bin/time", "--format=%U %S %M", f"--output={usage.name}", *command]
-        machine_before, start = machine_cpu_seconds(), time.perf_counter()
+        database_before, machine_before, start = database_cpu_seconds(), machine_cpu_seconds(), time.perf_counter()
         output = subprocess.run(timed, check=True, stdout=subprocess.PIPE, text=True).stdout
         wall, machine = time.perf_counter() - start, machine_cpu_seconds() - machine_before
+        database = database_cpu_seconds() - database_before
         user, system, peak_kibibytes = map(float, usage.read().split())
-    return Cost(wall, user + system, machine, peak_kibibytes * 1024 / 1e6), output
+    return Cost(wall, user + system, database, machine, peak_kibibytes * 1024 / 1e6), output
 
 
 def median(costs: list[Cost]) -> Cost:

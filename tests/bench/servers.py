@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import pairwise
 
 DATABASE = "bench"
 LINEITEM_ROWS = 6_001_215
@@ -86,12 +87,23 @@ def load(server: Server) -> None:
     server.ask(f"CREATE TABLE five ({LINEITEM_COLUMNS}, {KEY}); INSERT INTO five SELECT * FROM lineitem LIMIT 5")
 
 
+def selects_in_ranges(condition: str, end: int, connections: int) -> list[str]:
+    bounds = [end * i // connections for i in range(connections + 1)]
+    return [f"SELECT * FROM lineitem WHERE {condition.format(*pair)}" for pair in pairwise(bounds)]
+
+
+def selects_by_page(connections: int) -> list[str]:
+    end = int(POSTGRES.ask("SELECT pg_relation_size('lineitem') / 8192")) + 1
+    return selects_in_ranges("ctid >= '({},0)' AND ctid < '({},0)'", end, connections)
+
+
+def selects_by_key(server: Server, connections: int) -> list[str]:
+    end = int(server.ask("SELECT max(l_orderkey) FROM lineitem")) + 1
+    return selects_in_ranges("l_orderkey >= {} AND l_orderkey < {}", end, connections)
+
+
 def floor_statements(server: Server, connections: int) -> list[str]:
     """The cheapest way that each server has of sending lineitem."""
     if server is POSTGRES:
-        end = int(server.ask("SELECT pg_relation_size('lineitem') / 8192")) + 1
-        template = "COPY (SELECT * FROM lineitem WHERE ctid >= '({},0)' AND ctid < '({},0)') TO STDOUT (FORMAT binary)"
-    else:
-        end = int(server.ask("SELECT max(l_orderkey) FROM lineitem")) + 1
-        template = "SELECT * FROM lineitem WHERE l_orderkey >= {} AND l_orderkey < {}"
-    return [template.format(end * i // connections, end * (i + 1) // connections) for i in range(connections)]
+        return [f"COPY ({select}) TO STDOUT (FORMAT binary)" for select in selects_by_page(connections)]
+    return selects_by_key(server, connections)
