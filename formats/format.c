@@ -1,11 +1,7 @@
 #include "formats/format.h"
 
-static const Format *const formats[] = {
-    [FORMAT_TEXT] = &text_format,
-    [FORMAT_AVRO] = &avro_format,
-    [FORMAT_PARQUET] = &parquet_format,
-    [FORMAT_SEQUENCE] = &sequence_format,
-};
+#define AS_ROW(ID, name) [FORMAT_##ID] = &name##_format,
+static const Format *const formats[] = {FORMATS(AS_ROW)};
 
 const Format *format_get(FormatId id)
 {
@@ -14,8 +10,17 @@ const Format *format_get(FormatId id)
 
 FormatId format_from_name(const char *name)
 {
-    for (FormatId id = FORMAT_TEXT; id < G_N_ELEMENTS(formats); id++) {
+    for (FormatId id = FORMAT_TEXT; id < FORMAT_COUNT; id++) {
         if (g_ascii_strcasecmp(name, formats[id]->name) == 0)
+            return id;
+    }
+    return FORMAT_UNSET;
+}
+
+FormatId format_from_magic(const char *first_bytes)
+{
+    for (FormatId id = FORMAT_TEXT; id < FORMAT_COUNT; id++) {
+        if (formats[id]->magic && memcmp(first_bytes, formats[id]->magic, FORMAT_MAGIC_SIZE) == 0)
             return id;
     }
     return FORMAT_UNSET;
@@ -25,7 +30,7 @@ FormatId format_of_file(const char *name)
 {
     const char *dot = strrchr(name, '.');
     const FormatId id = dot ? format_from_name(dot + 1) : FORMAT_UNSET;
-    return id == FORMAT_AVRO || id == FORMAT_PARQUET ? id : FORMAT_TEXT;
+    return id && g_ascii_strcasecmp(dot, formats[id]->extension(CODEC_NONE)) == 0 ? id : FORMAT_TEXT;
 }
 
 bool format_check_codec(FormatId id, Codec codec, GError **error)

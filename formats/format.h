@@ -1,7 +1,11 @@
 #pragma once
 #include "formats/codec.h"
 
-typedef enum { FORMAT_UNSET, FORMAT_TEXT, FORMAT_AVRO, FORMAT_PARQUET, FORMAT_SEQUENCE } FormatId;
+/* Every format. ROW(X, x) gives FORMAT_X and the job key's value "x", and stands for the `x_format` of formats/x/. */
+#define FORMATS(ROW) ROW(TEXT, text) ROW(AVRO, avro) ROW(PARQUET, parquet) ROW(SEQUENCE, sequence)
+
+#define FORMAT_AS_ID(ID, name) FORMAT_##ID,
+typedef enum { FORMAT_UNSET, FORMATS(FORMAT_AS_ID) FORMAT_COUNT } FormatId;
 
 typedef enum { QUOTING_UNSET, QUOTING_MINIMAL, QUOTING_ALL, QUOTING_NONE } Quoting;
 
@@ -95,9 +99,15 @@ typedef struct {
     size_t *out_page_bytes; /* If not NULL, Parquet puts there what it must hold of pages known to be large. */
 } ReaderOptions;
 
-/* What a file format supplies. A new one is a folder and a row in format.c. */
+#define FORMAT_MAGIC_SIZE 4
+
+/* What a file format supplies. A new one is a folder and a row of FORMATS. */
 typedef struct {
     const char *name;
+    const char *magic; /* Optional. The FORMAT_MAGIC_SIZE bytes that every file begins with. */
+    struct {
+        const char *stored_as, *serde, *input_format;
+    } hive;
     const Codec *codecs; /* Those it can write: the default first, CODEC_UNSET last. */
     /* What follows "part-m-00000". */
     const char *(*extension)(Codec codec);
@@ -112,10 +122,12 @@ typedef struct {
     Reader *(*open_reader)(Source *source, const ReaderOptions *options, Schema **out_schema, GError **error);
 } Format;
 
-extern const Format text_format, avro_format, parquet_format, sequence_format;
+#define FORMAT_AS_DECLARATION(ID, name) extern const Format name##_format;
+FORMATS(FORMAT_AS_DECLARATION)
 
 const Format *format_get(FormatId id);
-FormatId format_from_name(const char *name); /* FORMAT_UNSET if unknown. */
+FormatId format_from_name(const char *name);         /* FORMAT_UNSET if unknown. */
+FormatId format_from_magic(const char *first_bytes); /* Likewise. */
 
 /* Guesses from a data file's name alone; text is whatever the others do not claim. */
 FormatId format_of_file(const char *name);

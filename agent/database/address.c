@@ -20,13 +20,9 @@ typedef struct {
 } Server;
 
 static const Server servers[] = {
-    {"postgresql", &postgres_driver, &postgres_url_rules, 5432, NULL, NULL},
-    {"postgres", &postgres_driver, &postgres_url_rules, 5432, NULL, NULL},
-    {"mysql", &mysql_driver, &mysql_url_rules, 3306, NULL, NULL},
-    {"mariadb", &mysql_driver, &mysql_url_rules, 3306, NULL, NULL},
-    {"sqlserver", &odbc_driver, &sqlserver_url_rules, 1433, &sqlserver_vendor, sqlserver_parse_jdbc},
-    {"oracle", &odbc_driver, &oracle_url_rules, 1521, &oracle_vendor, oracle_parse_jdbc},
-    {"db2", &odbc_driver, &db2_url_rules, 50000, &db2_vendor, db2_parse_jdbc},
+#define NATIVE_URL(scheme, name, port) {scheme, &name##_driver, &name##_url_rules, port, NULL, NULL},
+#define ODBC_URL(name, port) {#name, &odbc_driver, &name##_url_rules, port, &name##_vendor, name##_parse_jdbc},
+#include "agent/database/databases.def"
 };
 
 /* An empty part of a URL is left unset. */

@@ -56,7 +56,9 @@ struct Connection {
     bool holds_whole_result; /* The library cannot stream, so only small ranges bound memory. */
 };
 
-extern const ConnectionDriver postgres_driver, mysql_driver, odbc_driver;
+extern const ConnectionDriver odbc_driver;
+#define NATIVE_URL(scheme, name, port) extern const ConnectionDriver name##_driver;
+#include "agent/database/databases.def"
 
 /* Also runs the dialect's session settings. */
 Connection *connection_open(const Address *address, GError **error);

@@ -109,8 +109,8 @@ struct Dialect {
     const struct ExportDialect *exporting; /* See export/dialect.h. */
 };
 
-extern const Dialect postgres_dialect, mysql_dialect, sqlite_dialect, standard_dialect;
-extern const Dialect sqlserver_dialect, oracle_dialect, db2_dialect;
+#define DIALECT(name, product) extern const Dialect name##_dialect;
+#include "agent/database/databases.def"
 
 /* By the product name that an ODBC driver reports; standard SQL for one that is not known. */
 const Dialect *dialect_for_product(const char *product);

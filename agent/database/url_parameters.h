@@ -16,7 +16,8 @@ typedef struct {
     bool (*settle)(GHashTable *parameters, const char *scheme, GError **error);
 } UrlRules;
 
-extern const UrlRules postgres_url_rules, mysql_url_rules;
+#define NATIVE_URL(scheme, name, port) extern const UrlRules name##_url_rules;
+#include "agent/database/databases.def"
 
 #define URL_BOOLEAN "true|false"
 #define URL_NUMBER "\\d{1,9}"

@@ -86,15 +86,11 @@ static char *end_table(GString *sql, const char *const *properties)
 
 static GString *start_table_over_files(const char *command, const HiveName *name, const HiveFiles *files)
 {
-    static const char *const keywords[] = {[FORMAT_TEXT] = "TEXTFILE",
-                                           [FORMAT_AVRO] = "AVRO",
-                                           [FORMAT_PARQUET] = "PARQUET",
-                                           [FORMAT_SEQUENCE] = "SEQUENCEFILE"};
     const FileLayout *layout = files->layout;
     GString *sql = start_table(command, name, files);
     if (layout_is_delimited(layout))
         append_text_format(sql, &layout->text);
-    g_string_append_printf(sql, " STORED AS %s", keywords[layout->format]);
+    g_string_append_printf(sql, " STORED AS %s", format_get(layout->format)->hive.stored_as);
     if (files->folder)
         hive_append_string(g_string_append(sql, " LOCATION "), files->folder);
     g_string_append(sql, START_PROPERTIES);

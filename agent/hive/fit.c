@@ -94,22 +94,12 @@ bool hive_table_needs_insert(const HiveTable *table)
 
 static FormatId table_format(const HiveTable *table)
 {
-    static const struct {
-        FormatId format;
-        const char *serde;
-        const char *input_format;
-    } known[] = {
-        {FORMAT_TEXT, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe", "org.apache.hadoop.mapred.TextInputFormat"},
-        {FORMAT_SEQUENCE, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
-         "org.apache.hadoop.mapred.SequenceFileInputFormat"},
-        {FORMAT_AVRO, "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
-         "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat"},
-        {FORMAT_PARQUET, "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
-         "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if (g_str_equal(table->serde, known[i].serde) && g_str_equal(table->input_format, known[i].input_format))
-            return known[i].format;
+    for (FormatId id = FORMAT_TEXT; id < FORMAT_COUNT; id++) {
+        const Format *format = format_get(id);
+        if (g_str_equal(table->serde, format->hive.serde) &&
+            g_str_equal(table->input_format, format->hive.input_format))
+            return id;
+    }
     return FORMAT_UNSET;
 }
 

@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <isa-l/crc.h>
 
-#define MAGIC "Obj\1"
 #define SYNC_SIZE 16
 #define MAX_LONG_SIZE 10
 #define MAX_HEADER_VALUE_SIZE ((size_t)16 << 20)
@@ -216,9 +215,9 @@ static bool choose_codec(AvroReader *self, const char *name, GError **error)
 static bool read_header(AvroReader *self, GString *schema, GError **error)
 {
     AvroBytes bytes;
-    if (!take_bytes(self, strlen(MAGIC), &bytes, error))
+    if (!take_bytes(self, strlen(AVRO_MAGIC), &bytes, error))
         return false;
-    if (memcmp(bytes.at, MAGIC, strlen(MAGIC)) != 0)
+    if (memcmp(bytes.at, AVRO_MAGIC, strlen(AVRO_MAGIC)) != 0)
         return fail(error, ERROR_FATAL, "this is not an Avro container file");
     g_autoptr(GString) codec = g_string_new("null");
     if (!read_metadata(self, schema, codec, error) || !take_bytes(self, SYNC_SIZE, &bytes, error))

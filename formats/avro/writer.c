@@ -134,7 +134,7 @@ static bool write_header(AvroWriter *self, const char *schema_text, GError **err
         "writer.time.zone", "UTC",       "writer.proleptic", "true",
     };
     g_auto(Buffer) header = {0};
-    buffer_append(&header, "Obj\1", 4);
+    buffer_append(&header, AVRO_MAGIC, strlen(AVRO_MAGIC));
     buffer_end_at(&header, avro_put_long(buffer_reserve(&header, AVRO_VALUE_ROOM), G_N_ELEMENTS(metadata) / 2));
     for (size_t i = 0; i < G_N_ELEMENTS(metadata); i++) {
         const size_t size = strlen(metadata[i]);
@@ -175,6 +175,9 @@ static const char *avro_extension(G_GNUC_UNUSED Codec codec)
 
 const Format avro_format = {
     .name = "avro",
+    .magic = AVRO_MAGIC,
+    .hive = {"AVRO", "org.apache.hadoop.hive.serde2.avro.AvroSerDe",
+             "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat"},
     .codecs = (const Codec[]){CODEC_SNAPPY, CODEC_NONE, CODEC_DEFLATE, CODEC_GZIP, CODEC_ZSTD, CODEC_UNSET},
     .extension = avro_extension,
     .needs_plain_names = true,

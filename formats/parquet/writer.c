@@ -151,6 +151,9 @@ static Type parquet_type_in_file(Type type)
 
 const Format parquet_format = {
     .name = "parquet",
+    .magic = PARQUET_MAGIC,
+    .hive = {"PARQUET", "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+             "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat"},
     .codecs = (const Codec[]){CODEC_SNAPPY, CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_UNSET},
     .extension = parquet_extension,
     .type_in_file = parquet_type_in_file,

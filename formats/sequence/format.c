@@ -1,4 +1,5 @@
 #include "formats/sequence/rows.h"
+#include "formats/sequence/wire.h"
 
 static Writer *open_writer(Sink *sink, Schema *schema, const WriterOptions *options, GError **error)
 {
@@ -50,6 +51,9 @@ static const char *no_extension(G_GNUC_UNUSED Codec codec)
 
 const Format sequence_format = {
     .name = "sequence",
+    .magic = SEQUENCE_MAGIC,
+    .hive = {"SEQUENCEFILE", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+             "org.apache.hadoop.mapred.SequenceFileInputFormat"},
     .codecs = (const Codec[]){CODEC_NONE, CODEC_DEFLATE, CODEC_SNAPPY, CODEC_GZIP, CODEC_BZIP2, CODEC_UNSET},
     .extension = no_extension,
     .open_writer = open_writer,

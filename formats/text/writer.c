@@ -325,6 +325,8 @@ static const char *text_extension(Codec codec)
 
 const Format text_format = {
     .name = "text",
+    .hive = {"TEXTFILE", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+             "org.apache.hadoop.mapred.TextInputFormat"},
     .codecs = (const Codec[]){CODEC_NONE, CODEC_GZIP, CODEC_ZSTD, CODEC_BZIP2, CODEC_SNAPPY, CODEC_DEFLATE, CODEC_LZ4,
                               CODEC_UNSET},
     .extension = text_extension,

@@ -6,14 +6,8 @@ static const struct {
     const char *prefix;
     const Dialect *dialect;
 } products[] = {
-    {"PostgreSQL", &postgres_dialect},
-    {"MySQL", &mysql_dialect},
-    {"MariaDB", &mysql_dialect},
-    {"SQLite", &sqlite_dialect},
-    {"Microsoft SQL Server", &sqlserver_dialect},
-    {"Oracle", &oracle_dialect},
-    {"DB2/400", &standard_dialect},
-    {"DB2", &db2_dialect},
+#define DIALECT(name, product) {product, &name##_dialect},
+#include "agent/database/databases.def"
 };
 
 const Dialect *dialect_for_product(const char *product)

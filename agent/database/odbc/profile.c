@@ -1,8 +1,8 @@
 #include "agent/database/odbc/profile.h"
 
 static const OdbcProfile *const known_profiles[] = {
-    &odbc_postgres_profile, &odbc_mariadb_profile, &odbc_sqlite_profile, &odbc_microsoft_profile,
-    &odbc_freetds_profile,  &odbc_oracle_profile,  &odbc_db2_profile,    &odbc_db2_cli_profile,
+#define ODBC_PROFILE(name) &odbc_##name##_profile,
+#include "agent/database/databases.def"
 };
 
 const OdbcProfile *odbc_profile_for_library(const char *library)

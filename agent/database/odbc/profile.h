@@ -80,9 +80,8 @@ typedef struct {
     void (*refine_binding)(const Field *field, const OdbcColumn *column, OdbcBinding *binding);
 } OdbcProfile;
 
-extern const OdbcProfile odbc_postgres_profile, odbc_mariadb_profile, odbc_sqlite_profile;
-extern const OdbcProfile odbc_microsoft_profile, odbc_freetds_profile, odbc_oracle_profile;
-extern const OdbcProfile odbc_db2_profile, odbc_db2_cli_profile;
+#define ODBC_PROFILE(name) extern const OdbcProfile odbc_##name##_profile;
+#include "agent/database/databases.def"
 
 /* `library` may be NULL. A driver that is not known gets the standard's profile. */
 const OdbcProfile *odbc_profile_for_library(const char *library);

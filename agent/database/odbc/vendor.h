@@ -10,13 +10,12 @@ struct OdbcVendor {
     const char *(*explain_outage)(const Address *address);
 };
 
-extern const OdbcVendor sqlserver_vendor, oracle_vendor, db2_vendor;
-extern const UrlRules sqlserver_url_rules, oracle_url_rules, db2_url_rules;
-
-/* Each takes apart what follows the scheme of a JDBC URL, which is unlike other URLs. */
-bool sqlserver_parse_jdbc(Address *address, const char *text, GError **error);
-bool oracle_parse_jdbc(Address *address, const char *text, GError **error);
-bool db2_parse_jdbc(Address *address, const char *text, GError **error);
+/* The function takes apart what follows the scheme of a JDBC URL, which is unlike other URLs. */
+#define ODBC_URL(name, port)                                                                                           \
+    extern const OdbcVendor name##_vendor;                                                                             \
+    extern const UrlRules name##_url_rules;                                                                            \
+    bool name##_parse_jdbc(Address *address, const char *text, GError **error);
+#include "agent/database/databases.def"
 
 /* Begins a connection string with the URL's `driver`, else with the newest installed one whose file name holds the
  * earliest of `libraries`. Fails with `hint` if there is none. */

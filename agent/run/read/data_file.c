@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 
-#define MAGIC_SIZE 4
 #define CHANGED_HINT "\nhint: restore the file, or load the target again"
 
 Source *data_file_source(const Listing *listing, const DataFile *file)
@@ -21,18 +20,15 @@ bool data_file_blame(const Listing *listing, const DataFile *file, GError **erro
 /* The name decides where the first bytes do not, so that a damaged Parquet file is not taken for text. */
 static FormatId find_format(const DataFile *file, Source *source, GError **error)
 {
-    if (source->size < MAGIC_SIZE)
+    if (source->size < FORMAT_MAGIC_SIZE)
         return format_of_file(file->name);
-    g_autoptr(GBytes) bytes = source_read(source, 0, MAGIC_SIZE, error);
+    g_autoptr(GBytes) bytes = source_read(source, 0, FORMAT_MAGIC_SIZE, error);
     if (!bytes)
         return FORMAT_UNSET;
     const char *magic = g_bytes_get_data(bytes, NULL);
-    if (memcmp(magic, "PAR1", MAGIC_SIZE) == 0)
-        return FORMAT_PARQUET;
-    if (memcmp(magic, "Obj\1", MAGIC_SIZE) == 0)
-        return FORMAT_AVRO;
-    if (memcmp(magic, "SEQ\6", MAGIC_SIZE) == 0)
-        return FORMAT_SEQUENCE;
+    const FormatId format = format_from_magic(magic);
+    if (format)
+        return format;
     const bool is_orc = memcmp(magic, "ORC", 3) == 0 && (!g_ascii_isprint(magic[3]) || strstr(file->name, ".orc"));
     if (!is_orc)
         return format_of_file(file->name);
