@@ -12,6 +12,7 @@ import chart
 import report
 from cases import Case, Cases
 from exports import export_cases
+from files import file_cases
 from hbase import hbase_cases
 from measure import measure
 from odbc import odbc_cases
@@ -24,6 +25,7 @@ GROUPS: dict[str, Callable[[Path], Iterable[Case]]] = {
     "small": lambda scratch: Cases(scratch).small(),
     "merge": lambda scratch: Cases(scratch).merging(),
     "secure": lambda scratch: Cases(scratch).of_secure_cluster(),
+    "files": file_cases,
     "export": export_cases,
     "yarn": lambda scratch: Cases(scratch).of_yarn(),
     "hbase": hbase_cases,
