@@ -1,7 +1,7 @@
 #include "agent/cli/arguments.h"
 
 #include "agent/cli/output.h"
-#include "agent/job/scalar.h"
+#include "agent/job/notation.h"
 #include "formats/suggest.h"
 
 #include <getopt.h>
@@ -12,43 +12,54 @@
 /* Past the characters that getopt returns. */
 #define FIRST_OPTION 256
 
+#define KEPT_IN(member) .text_offset = offsetof(Arguments, member)
+
 static const FlagRow flags[] = {
-    {FLAG_CONFIG, "config", "FILE", "The site file, which says where the cluster is"},
-    {FLAG_SET, "set", "NAME=VALUE", "Give ${NAME} a value; may be repeated"},
-    {FLAG_FORMAT, "format", "NAME", "Print as table, csv or jsonl; a terminal gets a table, anything else csv"},
-    {FLAG_SCHEMA, "schema", NULL, "Print the columns and their types, not the rows"},
-    {FLAG_LIMIT, "limit", "N", "Stop after N rows"},
-    {FLAG_DELIMITER, "delimiter", "CHAR", "What separates fields, in text that another program wrote"},
-    {FLAG_ESCAPE, "escape", "CHAR", "The escape character of such text, or none"},
-    {FLAG_HEADER, "header", NULL, "Such text begins with the names of its columns"},
-    {FLAG_SOURCE, "source", NULL, "Also read the database, and compare every column with it"},
-    {FLAG_PARALLEL, "parallel", "N", "The most jobs and tables at once (default: " G_STRINGIFY(DEFAULT_PARALLEL) ")"},
-    {FLAG_KEEP_GOING, "keep-going", NULL, "Run the valid jobs even if a job file is wrong"},
-    {FLAG_ONLY, "only", "NAME", "Take just the job of this name; may be repeated"},
-    {FLAG_FAILED, "failed", NULL, "Run just the jobs and tables whose last run on this host failed"},
-    {FLAG_DATE, "date", "DAY[..DAY]", "Run once for each day, oldest first, with that day as ${today}"},
-    {FLAG_WAIT, "wait", "TIME", "Wait up to a time such as 10m for another run to release a target"},
-    {FLAG_MAX_AGE, "max-age", "TIME", "Exit 1 unless every job has succeeded within a time such as 2h"},
-    {FLAG_USER, "user", NULL, "Write units for your own service manager, not the system's"},
-    {FLAG_RUN_AS, "run-as", "USER", "Who runs the system's services (default: you, also under sudo)"},
-    {FLAG_OUTPUT, "output", "DIR", "The folder to write to (default: systemd's own; for init, jobs)"},
-    {FLAG_RELOAD, "reload", NULL, "Replace an incremental job's data and state with a full load"},
-    {FLAG_ACCEPT_GAPS, "accept-gaps", NULL, "Let an incremental job go on although it may have missed rows"},
-    {FLAG_DRY_RUN, "dry-run", NULL, "Read every row, write nothing, and list all that would be refused"},
-    {FLAG_USERNAME, "username", "NAME", "The database's user"},
-    {FLAG_PASSWORD_ENV, "password-env", "VAR", "The environment variable that holds the password"},
-    {FLAG_PASSWORD_FILE, "password-file", "FILE", "The file that holds it"},
-    {FLAG_HIVE_DATABASE, "hive-database", "NAME", "Give each job a table in this Hive database"},
+    {FLAG_CONFIG, "config", "FILE", .help = "The site file, which says where the cluster is", KEPT_IN(config)},
+    {FLAG_SET, "set", "NAME=VALUE", .help = "Give ${NAME} a value; may be repeated"},
+    {FLAG_FORMAT, "format", "NAME", .help = "Print as table, csv or jsonl; a terminal gets a table, anything else csv",
+     KEPT_IN(format)},
+    {FLAG_SCHEMA, "schema", NULL, .help = "Print the columns and their types, not the rows"},
+    {FLAG_LIMIT, "limit", "N", .help = "Stop after N rows"},
+    {FLAG_DELIMITER, "delimiter", "CHAR", .help = "What separates fields, in text that another program wrote"},
+    {FLAG_ESCAPE, "escape", "CHAR", .help = "The escape character of such text, or none"},
+    {FLAG_HEADER, "header", NULL, .help = "Such text begins with the names of its columns"},
+    {FLAG_SOURCE, "source", NULL, .help = "Also read the database, and compare every column with it"},
+    {FLAG_PARALLEL, "parallel", "N",
+     .help = "The most jobs and tables at once (default: " G_STRINGIFY(DEFAULT_PARALLEL) ")"},
+    {FLAG_KEEP_GOING, "keep-going", NULL, .help = "Run the valid jobs even if a job file is wrong"},
+    {FLAG_ONLY, "only", "NAME", .help = "Take just the job of this name; may be repeated"},
+    {FLAG_FAILED, "failed", NULL, .help = "Run just the jobs and tables whose last run on this host failed"},
+    {FLAG_DATE, "date", "DAY[..DAY]", .help = "Run once for each day, oldest first, with that day as ${today}"},
+    {FLAG_WAIT, "wait", "TIME", .help = "Wait up to a time such as 10m for another run to release a target"},
+    {FLAG_MAX_AGE, "max-age", "TIME", .help = "Exit 1 unless every job has succeeded within a time such as 2h"},
+    {FLAG_USER, "user", NULL, .help = "Write units for your own service manager, not the system's"},
+    {FLAG_RUN_AS, "run-as", "USER", .help = "Who runs the system's services (default: you, also under sudo)",
+     KEPT_IN(run_as)},
+    {FLAG_OUTPUT, "output", "DIR", .help = "The folder to write to (default: systemd's own; for init, jobs)",
+     KEPT_IN(output)},
+    {FLAG_RELOAD, "reload", NULL, .help = "Replace an incremental job's data and state with a full load"},
+    {FLAG_ACCEPT_GAPS, "accept-gaps", NULL, .help = "Let an incremental job go on although it may have missed rows"},
+    {FLAG_DRY_RUN, "dry-run", NULL, .help = "Read every row, write nothing, and list all that would be refused"},
+    {FLAG_USERNAME, "username", "NAME", .help = "The database's user", KEPT_IN(username)},
+    {FLAG_PASSWORD_ENV, "password-env", "VAR", .help = "The environment variable that holds the password",
+     KEPT_IN(password_env)},
+    {FLAG_PASSWORD_FILE, "password-file", "FILE", .help = "The file that holds it", KEPT_IN(password_file)},
+    {FLAG_HIVE_DATABASE, "hive-database", "NAME", .help = "Give each job a table in this Hive database",
+     KEPT_IN(hive_database)},
     {FLAG_WAREHOUSE_DIR, "warehouse-dir", "DIR",
-     "Where the tables' folders go (default: landing/DATABASE, or Hive's choice)"},
-    {FLAG_QUIET, "quiet", NULL, "Or -q: print only notes and errors"},
-    {FLAG_VERBOSE, "verbose", NULL, "Or -v: also log each stage of a job, and its SQL"},
-    {FLAG_PROGRESS, "progress", "TIME", "Log a line per job this often (default: 30s, or live lines); 0s for none"},
-    {FLAG_LOG_FORMAT, "log-format", "NAME", "Write standard error as text (default) or json"},
-    {FLAG_METRICS_FILE, "metrics-file", "FILE", "Write the results there, for Prometheus's textfile collector"},
-    {FLAG_METRICS_DIR, "metrics-dir", "DIR", "Give each service a --metrics-file in that folder"},
-    {FLAG_JSON, "json", NULL, "Print results as JSON, one to a line"},
-    {FLAG_HELP, "help", NULL, "Show this help"},
+     .help = "Where the tables' folders go (default: landing/DATABASE, or Hive's choice)", KEPT_IN(warehouse_dir)},
+    {FLAG_QUIET, "quiet", NULL, .help = "Or -q: print only notes and errors"},
+    {FLAG_VERBOSE, "verbose", NULL, .help = "Or -v: also log each stage of a job, and its SQL"},
+    {FLAG_PROGRESS, "progress", "TIME",
+     .help = "Log a line per job this often (default: 30s, or live lines); 0s for none"},
+    {FLAG_LOG_FORMAT, "log-format", "NAME", .help = "Write standard error as text (default) or json"},
+    {FLAG_METRICS_FILE, "metrics-file", "FILE", .help = "Write the results there, for Prometheus's textfile collector",
+     KEPT_IN(metrics_file)},
+    {FLAG_METRICS_DIR, "metrics-dir", "DIR", .help = "Give each service a --metrics-file in that folder",
+     KEPT_IN(metrics_dir)},
+    {FLAG_JSON, "json", NULL, .help = "Print results as JSON, one to a line"},
+    {FLAG_HELP, "help", NULL, .help = "Show this help"},
 };
 
 static bool set_variable(Arguments *self, const char *assignment, GError **error)
@@ -62,7 +73,7 @@ static bool set_variable(Arguments *self, const char *assignment, GError **error
 
 static bool parse_character(const char *text, char *out_character)
 {
-    const int character = scalar_parse_character(text);
+    const int character = notation_read_character(text);
     *out_character = (char)character;
     return character > 0 && character < 128;
 }
@@ -101,20 +112,22 @@ static bool set_days(Arguments *self, const char *text, GError **error)
     return days <= MAX_DAYS || fail(error, ERROR_FATAL, "--date names %d days, and the limit is %d", days, MAX_DAYS);
 }
 
-static bool take(Arguments *self, Flag flag, const char *value, GError **error)
+static bool set_time(const FlagRow *row, const char *text, guint64 *out_seconds, GError **error)
 {
-    self->given |= flag;
-    switch (flag) {
-    case FLAG_CONFIG:
-        self->config = value;
-        return true;
+    return notation_read_duration(text, out_seconds) ||
+           fail(error, ERROR_FATAL, "--%s needs a whole number, then s, m, h or d", row->name);
+}
+
+static bool take(Arguments *self, const FlagRow *row, const char *value, GError **error)
+{
+    self->given |= row->flag;
+    if (row->text_offset)
+        G_STRUCT_MEMBER(const char *, self, row->text_offset) = value;
+    switch (row->flag) {
     case FLAG_PARALLEL:
         return set_parallel(self, value, error);
     case FLAG_SET:
         return set_variable(self, value, error);
-    case FLAG_FORMAT:
-        self->format = value;
-        return true;
     case FLAG_LIMIT:
         return g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT64, &self->limit, NULL) ||
                fail(error, ERROR_FATAL, "--limit needs a whole number of rows");
@@ -131,17 +144,9 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
     case FLAG_DATE:
         return set_days(self, value, error);
     case FLAG_MAX_AGE:
-        return scalar_parse_duration(value, &self->max_age_seconds) ||
-               fail(error, ERROR_FATAL, "--max-age needs a whole number, then s, m, h or d");
+        return set_time(row, value, &self->max_age_seconds, error);
     case FLAG_WAIT:
-        return scalar_parse_duration(value, &self->wait_seconds) ||
-               fail(error, ERROR_FATAL, "--wait needs a whole number, then s, m, h or d");
-    case FLAG_RUN_AS:
-        self->run_as = value;
-        return true;
-    case FLAG_OUTPUT:
-        self->output = value;
-        return true;
+        return set_time(row, value, &self->wait_seconds, error);
     case FLAG_QUIET:
     case FLAG_VERBOSE:
         return !(self->given & FLAG_QUIET) || !(self->given & FLAG_VERBOSE) ||
@@ -151,29 +156,7 @@ static bool take(Arguments *self, Flag flag, const char *value, GError **error)
         return self->logs_json || g_ascii_strcasecmp(value, "text") == 0 ||
                fail(error, ERROR_FATAL, "--log-format needs text or json");
     case FLAG_PROGRESS:
-        return scalar_parse_duration(value, &self->progress_seconds) ||
-               fail(error, ERROR_FATAL, "--progress needs a whole number, then s, m, h or d");
-    case FLAG_METRICS_FILE:
-        self->metrics_file = value;
-        return true;
-    case FLAG_METRICS_DIR:
-        self->metrics_dir = value;
-        return true;
-    case FLAG_USERNAME:
-        self->username = value;
-        return true;
-    case FLAG_PASSWORD_ENV:
-        self->password_env = value;
-        return true;
-    case FLAG_PASSWORD_FILE:
-        self->password_file = value;
-        return true;
-    case FLAG_HIVE_DATABASE:
-        self->hive_database = value;
-        return true;
-    case FLAG_WAREHOUSE_DIR:
-        self->warehouse_dir = value;
-        return true;
+        return set_time(row, value, &self->progress_seconds, error);
     default:
         return true;
     }
@@ -222,7 +205,7 @@ bool arguments_parse(Arguments *self, guint64 allowed, int argc, char **argv, GE
             return fail(error, ERROR_FATAL, "%s needs a value", argv[optind - 1]);
         if (found == '?')
             return refuse_flag(argv[optind - 1], names, error);
-        if (!take(self, flags[found - FIRST_OPTION].flag, optarg, error))
+        if (!take(self, &flags[found - FIRST_OPTION], optarg, error))
             return false;
     }
     self->operands = argv + optind;

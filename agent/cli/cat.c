@@ -1,7 +1,7 @@
 #include "agent/cli/command.h"
+#include "agent/cli/job_set.h"
 #include "agent/cli/output.h"
 #include "agent/cli/print_rows.h"
-#include "agent/job/load.h"
 #include "agent/run/read/scan.h"
 
 #include <errno.h>
@@ -126,10 +126,7 @@ static bool print_path(const Arguments *arguments, const Site *site, PrinterOpen
 
 static ExitStatus cat(const Arguments *arguments)
 {
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    g_autoptr(Site) site = site_load(arguments->config, arguments->variables, problems);
-    for (unsigned i = 0; i < problems->len; i++)
-        output_message("%s", ((const GError *)problems->pdata[i])->message);
+    g_autoptr(Site) site = load_site(arguments);
     if (!site)
         return EXIT_USAGE;
 

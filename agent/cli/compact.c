@@ -10,8 +10,7 @@ static void print_compaction(const Report *report, bool json)
         print_report(report, json);
         return;
     }
-    for (unsigned i = 0; i < report->notes->len; i++)
-        output_job_message(report->job, "note", report->notes->pdata[i]);
+    print_report_messages(report);
     g_autofree char *size = g_format_size(report->bytes);
     if (report->published)
         output_result("%s: joined %u files into %u, %s, %.2f s -> %s", report->job, report->joined, report->files, size,

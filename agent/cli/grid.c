@@ -38,8 +38,8 @@ size_t append_visible(GString *text, gunichar character)
     return text->len - before;
 }
 
-/* Names often differ only at their ends. */
-char *fit_text(const char *text, size_t width, size_t *out_width)
+/* Any bytes as visible text of at most `width` columns. The middle goes, as names often differ only at their ends. */
+static char *fit_text(const char *text, size_t width, size_t *out_width)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *shown = g_string_new(NULL);

@@ -8,9 +8,6 @@
 /* Appends the character, or an escape for one that a terminal would act on. Returns the columns that it takes. */
 size_t append_visible(GString *text, gunichar character);
 
-/* Any bytes as visible text of at most `width` columns. What is cut from the middle leaves "..". */
-char *fit_text(const char *text, size_t width, size_t *out_width);
-
 /* With commas between the thousands. */
 char *spell_count(uint64_t count);
 

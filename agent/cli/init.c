@@ -1,7 +1,7 @@
 #include "agent/cli/command.h"
+#include "agent/cli/job_set.h"
 #include "agent/cli/output.h"
-#include "agent/cli/sqoop/launch.h"
-#include "agent/cli/sqoop/translate.h"
+#include "agent/cli/url_password.h"
 #include "agent/database/table_patterns.h"
 #include "agent/job/load.h"
 #include "agent/net/redact.h"
@@ -86,9 +86,8 @@ static bool load(Init *self, GError **error)
     g_autofree char *url = url_take_password(arguments->operands[0], &password);
     if (!take_password(self, url, password, error))
         return false;
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    self->site = site_load(arguments->config, arguments->variables, problems);
-    if (!launch_print_problems(problems))
+    self->site = load_site(arguments);
+    if (!self->site)
         return false;
 
     g_autoptr(Draft) draft = draft_source(self, url, arguments->password_file);
@@ -102,7 +101,7 @@ static bool load(Init *self, GError **error)
               "--warehouse-dir");
     draft_set(draft, "format", "parquet", ORIGIN);
     draft_set(draft, "delete-target", "true", ORIGIN);
-    self->job = launch_load_job(draft, self->site);
+    self->job = load_draft(draft, self->site);
     if (!self->job)
         return false;
 

@@ -2,6 +2,7 @@
 
 #include "agent/cli/output.h"
 #include "agent/job/load.h"
+#include "agent/job/problems.h"
 #include "agent/run/check.h"
 
 #include <sys/stat.h>
@@ -74,7 +75,7 @@ static void keep_only(JobSet *self, GPtrArray *names, GPtrArray *problems)
 
 bool job_set_load(JobSet *self, const Arguments *arguments)
 {
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    g_autoptr(GPtrArray) problems = errors_new();
     self->jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
     self->site = site_load(arguments->config, arguments->variables, problems);
 
@@ -102,4 +103,21 @@ void job_set_clear(JobSet *self)
 {
     g_clear_pointer(&self->jobs, g_ptr_array_unref);
     g_clear_pointer(&self->site, site_free);
+}
+
+Site *load_site(const Arguments *arguments)
+{
+    g_autoptr(GPtrArray) problems = errors_new();
+    Site *site = site_load(arguments->config, arguments->variables, problems);
+    output_problems(problems);
+    return site;
+}
+
+Job *load_draft(const Draft *draft, const Site *site)
+{
+    g_autoptr(GPtrArray) problems = errors_new();
+    g_autoptr(Job) job = draft_load(draft, site, problems);
+    if (job)
+        check_job(job, site, problems);
+    return output_problems(problems) ? g_steal_pointer(&job) : NULL;
 }

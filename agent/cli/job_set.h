@@ -1,5 +1,6 @@
 #pragma once
 #include "agent/cli/arguments.h"
+#include "agent/job/draft.h"
 #include "agent/job/site.h"
 
 /* The site and the jobs that a command line names. */
@@ -12,3 +13,7 @@ typedef struct {
 bool job_set_load(JobSet *self, const Arguments *arguments);
 void job_set_clear(JobSet *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSet, job_set_clear)
+
+/* These too print each mistake. The second checks a draft as `agent check` would. */
+Site *load_site(const Arguments *arguments);
+Job *load_draft(const Draft *draft, const Site *site);

@@ -1,6 +1,6 @@
 #include "agent/cli/command.h"
+#include "agent/cli/hide.h"
 #include "agent/cli/output.h"
-#include "agent/cli/sqoop/hide.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/database/odbc/environment.h"
 #include "agent/job/credentials.h"
@@ -61,12 +61,12 @@ static ExitStatus run_named(const Command *command, int argc, char **argv)
     return EXIT_USAGE;
 }
 
-static bool is_command(const char *word)
+static const Command *command_find(const char *word)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(word, commands[i]->name))
-            return true;
-    return false;
+            return commands[i];
+    return NULL;
 }
 
 static ExitStatus dispatch(int argc, char **argv)
@@ -76,7 +76,7 @@ static ExitStatus dispatch(int argc, char **argv)
         puts("agent " AGENT_VERSION);
         return EXIT_DONE;
     }
-    if (g_str_equal(word, "help") && argc > 1 && is_command(argv[1]))
+    if (g_str_equal(word, "help") && argc > 1 && command_find(argv[1]))
         return dispatch(2, (char *[]){argv[1], "--help", NULL});
     if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || (g_str_equal(word, "help") && argc == 1)) {
         print_overview(stdout);
@@ -87,12 +87,11 @@ static ExitStatus dispatch(int argc, char **argv)
     if (tool_find(word) || g_str_equal(word, "--options-file"))
         return (ExitStatus)tools_main(argv);
 
+    if (command_find(word))
+        return run_named(command_find(word), argc, argv);
     g_autoptr(GPtrArray) names = tools_names();
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(word, commands[i]->name))
-            return run_named(commands[i], argc, argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_ptr_array_insert(names, (int)i, (char *)commands[i]->name);
-    }
     const char *nearest = suggest_name(word, (const char *const *)names->pdata);
     if (nearest)
         output_message("agent: unknown command '%s'\nhint: did you mean '%s'?", word, nearest);

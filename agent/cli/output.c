@@ -112,6 +112,14 @@ json_t *output_json_string(const char *text)
     return output_json_name(safe);
 }
 
+json_t *output_json_strings(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (unsigned i = 0; i < texts->len; i++)
+        json_array_append_new(array, output_json_string(texts->pdata[i]));
+    return array;
+}
+
 void output_json(json_t *value)
 {
     g_autofree char *line = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9));
@@ -119,4 +127,16 @@ void output_json(json_t *value)
     g_autoptr(GMutexLocker) locker = terminal_take();
     puts(line);
     fflush(stdout);
+}
+
+bool output_problems(const GPtrArray *problems)
+{
+    for (unsigned i = 0; i < problems->len; i++)
+        output_message("%s", ((const GError *)problems->pdata[i])->message);
+    return problems->len == 0;
+}
+
+char *output_counted(guint64 count, const char *noun)
+{
+    return g_strdup_printf("%" G_GUINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -13,6 +13,9 @@ void output_set_up(bool is_quiet, bool logs_json);
 G_GNUC_PRINTF(1, 2) void output_result(const char *format, ...);
 /* An error or a note, as a line of standard error. */
 G_GNUC_PRINTF(1, 2) void output_message(const char *format, ...);
+/* Each GError as such a line. Returns whether there was none. */
+bool output_problems(const GPtrArray *problems);
+
 void output_job_message(const char *job, const char *kind, const char *text);
 /* The same, of counts and so left alone. Takes `facts`, which may be NULL: the further members of a JSON log's line. */
 void output_job_event(const char *job, const char *kind, const char *text, json_t *facts);
@@ -20,5 +23,9 @@ void output_job_event(const char *job, const char *kind, const char *text, json_
 /* Each makes a JSON string of any bytes; NULL gives NULL. The second takes out secrets. */
 json_t *output_json_name(const char *name);
 json_t *output_json_string(const char *text);
+json_t *output_json_strings(const GPtrArray *texts); /* An array of those. */
 /* Prints `value` as a line of standard output, and frees it. */
 void output_json(json_t *value);
+
+/* "1 row", "2 rows". */
+char *output_counted(guint64 count, const char *noun);

@@ -20,14 +20,6 @@ static void set_count(void *key, void *count, void *object)
     json_object_set_new(object, key, json_integer((json_int_t)GPOINTER_TO_SIZE(count)));
 }
 
-static void set_messages(json_t *object, const char *key, const GPtrArray *messages)
-{
-    json_t *array = json_array();
-    for (unsigned i = 0; i < messages->len; i++)
-        json_array_append_new(array, output_json_string(messages->pdata[i]));
-    json_object_set_new(object, key, array);
-}
-
 json_t *report_to_json(const Report *report)
 {
     json_t *object =
@@ -50,19 +42,10 @@ json_t *report_to_json(const Report *report)
         json_object_set_new(object, "nulled", json_object());
         g_hash_table_foreach(report->nulled, set_count, json_object_get(object, "nulled"));
     }
-    set_messages(object, "notes", report->notes);
+    json_object_set_new(object, "notes", output_json_strings(report->notes));
     if (report_is_dry_run(report))
-        set_messages(object, "refusals", report->refusals);
+        json_object_set_new(object, "refusals", output_json_strings(report->refusals));
     return object;
-}
-
-static void print_words(const Report *report, const char *title)
-{
-    g_autofree char *size = g_format_size(report->bytes);
-    output_result("%s: %" G_GUINT64_FORMAT " row%s, %s in %u file%s, %.2f s -> %s%s%s", title, report->rows,
-                  report->rows == 1 ? "" : "s", size, report->files, report->files == 1 ? "" : "s", report->seconds,
-                  report->target, report->hive_table ? ", Hive table " : "",
-                  report->hive_table ? report->hive_table : "");
 }
 
 void print_report_messages(const Report *report)
@@ -76,21 +59,29 @@ void print_report_messages(const Report *report)
         output_job_message(title, report_status(report), report->error->message);
 }
 
-void print_report(const Report *report, bool json)
+static void print_words(const Report *report)
 {
     g_autofree char *title = g_strjoin(" ", report->job, report->date, NULL);
+    g_autofree char *rows = output_counted(report->rows, "row");
+    g_autofree char *files = output_counted(report->files, "file");
+    g_autofree char *size = g_format_size(report->bytes);
+    if (report_is_dry_run(report))
+        output_result("%s: dry run: %s would go to %s; nothing was written", title, rows, report->target);
+    else if (report->exported_from)
+        output_result("%s: %s from %s, %.2f s -> %s", title, rows, report->exported_from, report->seconds,
+                      report->target);
+    else if (report->is_hbase)
+        output_result("%s: %s, %.2f s -> %s", title, rows, report->seconds, report->target);
+    else
+        output_result("%s: %s, %s in %s, %.2f s -> %s%s%s", title, rows, size, files, report->seconds, report->target,
+                      report->hive_table ? ", Hive table " : "", report->hive_table ? report->hive_table : "");
+}
+
+void print_report(const Report *report, bool json)
+{
     print_report_messages(report);
     if (json)
         output_json(report_to_json(report));
-    else if (!report->error && report_is_dry_run(report))
-        output_result("%s: dry run: %" G_GUINT64_FORMAT " row%s would go to %s; nothing was written", title,
-                      report->rows, report->rows == 1 ? "" : "s", report->target);
-    else if (!report->error && report->exported_from)
-        output_result("%s: %" G_GUINT64_FORMAT " row%s from %s, %.2f s -> %s", title, report->rows,
-                      report->rows == 1 ? "" : "s", report->exported_from, report->seconds, report->target);
-    else if (!report->error && report->is_hbase)
-        output_result("%s: %" G_GUINT64_FORMAT " row%s, %.2f s -> %s", title, report->rows,
-                      report->rows == 1 ? "" : "s", report->seconds, report->target);
     else if (!report->error)
-        print_words(report, title);
+        print_words(report);
 }

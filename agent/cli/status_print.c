@@ -75,9 +75,8 @@ static void print_event(const char *label, GDateTime *time, const char *details)
 
 static void print_commit(const Record *commit)
 {
-    g_autofree char *details =
-        g_strdup_printf("%" G_GUINT64_FORMAT " row%s%s%s", commit->rows, commit->rows == 1 ? "" : "s",
-                        commit->watermark ? ", watermark " : "", commit->watermark ? commit->watermark : "");
+    g_autofree char *rows = output_counted(commit->rows, "row");
+    g_autofree char *details = g_strjoin(", watermark ", rows, commit->watermark, NULL);
     print_event("last commit", commit->time, details);
 }
 

@@ -17,33 +17,32 @@ static json_t *findings_to_json(const GPtrArray *findings)
     return list;
 }
 
+static json_t *verdict_to_json(const Report *report)
+{
+    const char *status = report->findings ? "differs" : report->error ? "failed" : "ok";
+    return json_pack("{so ss sI sI si sf so* ss* so* so so}", "job", output_json_name(report->job), "status", status,
+                     "rows", (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files", report->files,
+                     "seconds", round(report->seconds * 1000) / 1000, "target", output_json_name(report->target),
+                     "snapshot", report->snapshot, "error",
+                     output_json_string(report->error ? report->error->message : NULL), "findings",
+                     findings_to_json(report->findings), "notes", output_json_strings(report->notes));
+}
+
 static void print_verdict(const Report *report, bool json)
 {
-    const GPtrArray *findings = report->findings;
-    const char *status = findings ? "differs" : report->error ? "failed" : "ok";
-    json_t *notes = json_array();
-    for (unsigned i = 0; i < report->notes->len; i++) {
+    for (unsigned i = 0; i < report->notes->len; i++)
         output_job_message(report->job, "note", report->notes->pdata[i]);
-        json_array_append_new(notes, output_json_string(report->notes->pdata[i]));
-    }
     if (report->error)
-        output_message("%s: %s%s", report->job, findings ? "" : "failed: ", report->error->message);
-
+        output_message("%s: %s%s", report->job, report->findings ? "" : "failed: ", report->error->message);
+    g_autofree char *rows = output_counted(report->rows, "row");
+    g_autofree char *files = output_counted(report->files, "file");
     if (json)
-        output_json(json_pack("{so ss sI sI si sf so* ss* so* so sO}", "job", output_json_string(report->job), "status",
-                              status, "rows", (json_int_t)report->rows, "bytes", (json_int_t)report->bytes, "files",
-                              report->files, "seconds", round(report->seconds * 1000) / 1000, "target",
-                              output_json_string(report->target), "snapshot", report->snapshot, "error",
-                              output_json_string(report->error ? report->error->message : NULL), "findings",
-                              findings_to_json(findings), "notes", notes));
+        output_json(verdict_to_json(report));
     else if (!report->error && report->is_hbase)
-        output_result("%s: ok: %" G_GUINT64_FORMAT " row%s, as in the source, %.2f s <- %s", report->job, report->rows,
-                      report->rows == 1 ? "" : "s", report->seconds, report->target);
+        output_result("%s: ok: %s, as in the source, %.2f s <- %s", report->job, rows, report->seconds, report->target);
     else if (!report->error)
-        output_result("%s: ok: %" G_GUINT64_FORMAT " row%s in %u file%s, as published%s, %.2f s <- %s", report->job,
-                      report->rows, report->rows == 1 ? "" : "s", report->files, report->files == 1 ? "" : "s",
+        output_result("%s: ok: %s in %s, as published%s, %.2f s <- %s", report->job, rows, files,
                       report->snapshot ? " and as in the source" : "", report->seconds, report->target);
-    json_decref(notes);
 }
 
 static ExitStatus verify(const Arguments *arguments)

@@ -142,6 +142,16 @@ Connection *pool_take(Pool *self, PoolPatience patience, Cancel *cancel, GError 
     return member->connection;
 }
 
+void pool_set_cancel(Pool *self, Connection *connection, Cancel *cancel)
+{
+    g_mutex_lock(&self->mutex);
+    Member *member = g_hash_table_lookup(self->lent, connection);
+    g_mutex_unlock(&self->mutex);
+    cancel_unwatch(member->cancel, interrupt, connection);
+    member->cancel = cancel;
+    cancel_watch(cancel, interrupt, connection);
+}
+
 void pool_give(Pool *self, Connection *connection, bool reusable)
 {
     g_mutex_lock(&self->mutex);

@@ -17,6 +17,9 @@ Address *pool_address(const Pool *self);
 /* At the limit it waits, or fails with ERROR_LOCKED. Until it is given back, `cancel` interrupts the connection. */
 Connection *pool_take(Pool *self, PoolPatience patience, Cancel *cancel, GError **error);
 
+/* Has another Cancel interrupt a connection that is lent. */
+void pool_set_cancel(Pool *self, Connection *connection, Cancel *cancel);
+
 /* A `reusable` connection is idle and in no transaction. Any other is closed. */
 void pool_give(Pool *self, Connection *connection, bool reusable);
 

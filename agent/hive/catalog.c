@@ -1,6 +1,7 @@
 #include "agent/hive/catalog.h"
 
 #include "agent/hive/folder.h"
+#include "agent/net/url.h"
 
 #define OUTPUT_FORMAT "hive.ddl.output.format"
 
@@ -14,8 +15,7 @@ static const char *cell_at(const GPtrArray *rows, unsigned row, unsigned column)
 static GPtrArray *describe(HiveSession *session, const char *command, const HiveName *name, const char *const *settings,
                            GError **error)
 {
-    g_autoptr(GString) sql = g_string_new(command);
-    hive_append_name(sql, name);
+    g_autoptr(GString) sql = hive_sql_on(command, name, "");
     return hive_session_query(session, sql->str, settings, error);
 }
 
@@ -99,12 +99,6 @@ static char *folder_in_database(HiveSession *session, const HiveName *name, GErr
     return rows ? g_build_path("/", cell_at(rows, 0, 2), name->table, NULL) : NULL;
 }
 
-static bool is_inside(const char *url, const char *parent_url)
-{
-    g_autofree char *parent = g_build_path("/", hive_folder_path(parent_url), "/", NULL);
-    return g_str_has_prefix(hive_folder_path(url), parent);
-}
-
 /* Where external tables have a warehouse of their own, Hive 3 always uses it. Hive 4 uses the database's folder,
  * unless that lies in the managed warehouse, as it does after an upgrade. */
 static char *choose_folder(HiveSession *session, const HiveName *name, bool database_exists, GError **error)
@@ -123,7 +117,7 @@ static char *choose_folder(HiveSession *session, const HiveName *name, bool data
     if (!database_exists)
         return folder_in_warehouse(session, managed, name, error);
     g_autofree char *folder = folder_in_database(session, name, error);
-    if (folder && is_inside(folder, managed))
+    if (folder && path_is_inside(hive_folder_path(folder), hive_folder_path(managed)))
         return folder_in_warehouse(session, external, name, error);
     return g_steal_pointer(&folder);
 }
@@ -131,11 +125,10 @@ static char *choose_folder(HiveSession *session, const HiveName *name, bool data
 char *hive_catalog_default_folder(HiveSession *session, const HiveName *name, bool database_exists, GError **error)
 {
     g_autofree char *folder = choose_folder(session, name, database_exists, error);
-    if (!folder || hive_folder_is_url(folder))
+    if (!folder || path_is_url(folder))
         return g_steal_pointer(&folder);
-    g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                "Hive does not tell where it would put the table ('%s' is no URL)\nhint: give the job a target-dir",
-                folder);
+    fail(error, ERROR_FATAL,
+         "Hive does not tell where it would put the table ('%s' is no URL)\nhint: give the job a target-dir", folder);
     return NULL;
 }
 
@@ -152,7 +145,7 @@ static bool find_on_folder(HiveSession *session, const char *database, const cha
         if (g_str_has_prefix(line, "tableName:"))
             table = line + strlen("tableName:");
         const char *location = g_str_has_prefix(line, "location:") ? line + strlen("location:") : "";
-        if (hive_folder_is_url(location) && hive_folder_path_holds(folder, location))
+        if (path_is_url(location) && hive_folder_path_holds(folder, location))
             *out_table = g_strdup_printf("%s.%s", database, table);
     }
     return lines != NULL;

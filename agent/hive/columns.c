@@ -44,10 +44,10 @@ Schema *hive_table_schema(const HiveTable *table, FormatId format, GError **erro
     for (unsigned i = 0; i < table->column_names->len; i++) {
         const char *name = table->column_names->pdata[i], *type = table->column_types->pdata[i];
         if (!hive_type_read(type, format, schema_add(schema, name, (Type){0}, NULL))) {
-            g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                        "its column '%s' is %s, which we cannot write\n"
-                        "hint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT",
-                        name, type);
+            fail(error, ERROR_FATAL,
+                 "its column '%s' is %s, which we cannot write\n"
+                 "hint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT",
+                 name, type);
             return NULL;
         }
     }
@@ -59,13 +59,6 @@ bool hive_table_is_ours(const HiveTable *table)
     const char *purge = hive_table_property(table, "external.table.purge");
     return hive_table_property(table, HIVE_MADE_BY_US) && g_str_equal(table->kind, "EXTERNAL_TABLE") &&
            (!purge || g_ascii_strcasecmp(purge, "false") == 0);
-}
-
-static GString *start_alter(const HiveName *name, const char *action)
-{
-    GString *sql = g_string_new("ALTER TABLE ");
-    hive_append_name(sql, name);
-    return g_string_append(sql, action);
 }
 
 /* Without CASCADE, old partitions would keep the old columns for good. */
@@ -104,13 +97,13 @@ GPtrArray *hive_columns_alter(const HiveName *name, const HiveTable *table, cons
             refuse_difference(table, files, i, error);
             return NULL;
         }
-        GString *sql = start_alter(name, " CHANGE COLUMN ");
+        GString *sql = hive_sql_on("ALTER TABLE ", name, " CHANGE COLUMN ");
         hive_append_identifier(sql, field->name);
         hive_append_column(g_string_append_c(sql, ' '), field, format);
         g_ptr_array_add(statements, end_alter(sql, table));
     }
     if (files->schema->count > columns->count) {
-        GString *sql = start_alter(name, " ADD COLUMNS");
+        GString *sql = hive_sql_on("ALTER TABLE ", name, " ADD COLUMNS");
         hive_append_columns(sql, files, columns->count);
         g_ptr_array_add(statements, end_alter(sql, table));
     }

@@ -63,8 +63,7 @@ static void append_text_format(GString *sql, const TextStyle *style)
 
 static GString *start_table(const char *command, const HiveName *name, const HiveFiles *files)
 {
-    GString *sql = g_string_new(command);
-    hive_append_name(sql, name);
+    GString *sql = hive_sql_on(command, name, "");
     hive_append_columns(sql, files, 0);
     if (files->keys && files->keys->count > 0) {
         const HiveFiles folders = {.schema = files->keys, .layout = &(FileLayout){.format = FORMAT_TEXT}};
@@ -117,31 +116,24 @@ char *hive_ddl_create_temporary_table(const HiveName *name, const HiveFiles *fil
 
 char *hive_ddl_insert(const HiveName *into, const char *partition, const HiveName *from, bool overwrite)
 {
-    GString *sql = g_string_new(overwrite ? "INSERT OVERWRITE TABLE " : "INSERT INTO TABLE ");
-    hive_append_name(sql, into);
-    hive_append_name(g_string_append(g_string_append(sql, partition), " SELECT * FROM "), from);
+    GString *sql = hive_sql_on(overwrite ? "INSERT OVERWRITE TABLE " : "INSERT INTO TABLE ", into, partition);
+    hive_append_name(g_string_append(sql, " SELECT * FROM "), from);
     return g_string_free(sql, false);
 }
 
 char *hive_ddl_disown_files(const HiveName *name)
 {
-    GString *sql = g_string_new("ALTER TABLE ");
-    hive_append_name(sql, name);
-    g_string_append(sql, " SET TBLPROPERTIES ('EXTERNAL'='TRUE', 'external.table.purge'='false')");
-    return g_string_free(sql, false);
+    return g_string_free(
+        hive_sql_on("ALTER TABLE ", name, " SET TBLPROPERTIES ('EXTERNAL'='TRUE', 'external.table.purge'='false')"),
+        false);
 }
 
 char *hive_ddl_drop_table(const HiveName *name)
 {
-    GString *sql = g_string_new("DROP TABLE IF EXISTS ");
-    hive_append_name(sql, name);
-    return g_string_free(sql, false);
+    return g_string_free(hive_sql_on("DROP TABLE IF EXISTS ", name, ""), false);
 }
 
 char *hive_ddl_reset_statistics(const HiveName *name)
 {
-    GString *sql = g_string_new("ALTER TABLE ");
-    hive_append_name(sql, name);
-    g_string_append(sql, " UPDATE STATISTICS SET ('numRows'='-1')");
-    return g_string_free(sql, false);
+    return g_string_free(hive_sql_on("ALTER TABLE ", name, " UPDATE STATISTICS SET ('numRows'='-1')"), false);
 }

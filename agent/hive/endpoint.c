@@ -1,6 +1,7 @@
 #include "agent/hive/endpoint.h"
 
 #include "agent/hive/zookeeper.h"
+#include "agent/net/url.h"
 
 #include <string.h>
 
@@ -71,7 +72,7 @@ HiveEndpoint *hive_endpoint_from_znode(const HiveUrl *url, const char *content)
     guint64 port = 0;
     if (!name || !port_text || !g_ascii_string_to_unsigned(port_text, 10, 1, G_MAXUINT16, &port, NULL))
         return NULL;
-    g_autofree char *address = hive_host_address(&(HiveHost){(char *)name, (unsigned)port});
+    g_autofree char *address = host_and_port(name, (unsigned)port);
     return hive_host_parse(address, 0, &self->host) ? g_steal_pointer(&self) : NULL;
 }
 

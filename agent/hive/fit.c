@@ -3,76 +3,6 @@
 #include "agent/hive/folder.h"
 
 #define OTHER_TABLE_HINT "\nhint: import to a new 'hive-table', then copy the rows over with INSERT ... SELECT"
-#define OTHER_FOLDER_HINT "\nhint: give the job a 'target-dir' without it"
-
-static bool check_codec(const HiveServer *server, const FileLayout *layout, GError **error)
-{
-    if (layout->codec != CODEC_ZSTD)
-        return true;
-    if (layout->format == FORMAT_TEXT)
-        return fail(error, ERROR_FATAL,
-                    "Hive reads zstd text only with Hadoop's native libraries, which it may lack\n"
-                    "hint: use 'compression: gzip', or 'format: parquet'");
-    return server->major_version >= 4 ||
-           fail(error, ERROR_FATAL, "Hive %u at %s cannot read zstd files\nhint: use 'compression: snappy'",
-                server->major_version, server->address);
-}
-
-static bool check_folder(const HiveServer *server, const char *folder, GError **error)
-{
-    if (hive_folder_is_local(folder) && !server->is_this_host)
-        return fail(error, ERROR_FATAL,
-                    "Hive at %s runs on another host, and cannot see %s on this one's disk\n"
-                    "hint: set 'filesystem' in the site file, or give 'target-dir' as a webhdfs:// URL",
-                    server->address, folder);
-
-    /* Hive accepts these folders, then finds no files in them, or those of their neighbours. */
-    const char *path = hive_folder_path(folder);
-    const char *pattern = strpbrk(path, "*?[{\\");
-    if (pattern)
-        return fail(error, ERROR_FATAL, "Hive would take the '%c' in %s for a pattern" OTHER_FOLDER_HINT, *pattern,
-                    folder);
-    g_autofree char *name = g_path_get_basename(path);
-    if (name[0] == '_' || name[0] == '.')
-        return fail(error, ERROR_FATAL, "Hive would skip %s as hidden, for its leading '%c'" OTHER_FOLDER_HINT, folder,
-                    name[0]);
-
-    /* Hadoop passes a query's folders around in XML, which it cannot read back with these. */
-    for (const char *c = path; *c; c++)
-        if (g_ascii_iscntrl(*c) || g_utf8_skip[(unsigned char)*c] > 3)
-            return fail(error, ERROR_FATAL,
-                        "Hive's queries fail on a control character or emoji in a folder's name" OTHER_FOLDER_HINT);
-    return true;
-}
-
-/* Hive looks for an Avro field by its name in lower case, and gives NULL if there is none. */
-static bool check_names(const HiveFiles *files, GError **error)
-{
-    for (size_t i = 0; i < files->schema->count; i++) {
-        const char *name = files->schema->fields[i].name;
-        if (!hive_is_plain_name(name) || (files->layout->format == FORMAT_AVRO && strpbrk(name, G_CSET_A_2_Z)))
-            return fail(error, ERROR_FATAL,
-                        "Hive cannot read a column that the files call '%s'\nhint: reload the target", name);
-    }
-    return true;
-}
-
-bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error)
-{
-    if (*files->layout->record_class)
-        return fail(error, ERROR_FATAL,
-                    "Hive cannot read records of class %s\nhint: reload the target in another 'format'",
-                    files->layout->record_class);
-    return (!layout_is_delimited(files->layout) || text_style_check(&files->layout->text, error)) &&
-           check_codec(server, files->layout, error) && check_folder(server, files->folder, error) &&
-           check_names(files, error);
-}
-
-static bool property_is(const HiveTable *table, const char *key, const char *value)
-{
-    const char *actual = hive_table_property(table, key);
-    return actual && g_ascii_strcasecmp(actual, value) == 0;
-}
 
 const char *hive_table_special_kind(const HiveTable *table)
 {
@@ -83,7 +13,7 @@ const char *hive_table_special_kind(const HiveTable *table)
 
 bool hive_table_is_transactional(const HiveTable *table)
 {
-    return property_is(table, "transactional", "true");
+    return hive_table_says(table, "transactional", "true");
 }
 
 bool hive_table_needs_insert(const HiveTable *table)
@@ -127,8 +57,8 @@ static bool check_properties(const HiveTable *table, FormatId format, GError **e
         const char *const *harmless = reader_properties[i].harmless;
         const FormatId concerned = reader_properties[i].format;
         if (!(concerned == format || (concerned == FORMAT_TEXT && format == FORMAT_SEQUENCE)) ||
-            !hive_table_property(table, key) || (harmless[0] && property_is(table, key, harmless[0])) ||
-            (harmless[1] && property_is(table, key, harmless[1])))
+            !hive_table_property(table, key) || (harmless[0] && hive_table_says(table, key, harmless[0])) ||
+            (harmless[1] && hive_table_says(table, key, harmless[1])))
             continue;
         return fail(error, ERROR_FATAL, "its property '%s' changes how files are read" OTHER_TABLE_HINT, key);
     }
@@ -156,7 +86,7 @@ static bool read_text_style(const HiveTable *table, TextStyle *style, GError **e
 
     *style = text_style_default(true);
     style->escape = '\0';
-    style->header = property_is(table, "skip.header.line.count", "1");
+    style->header = hive_table_says(table, "skip.header.line.count", "1");
     if (marker && g_strlcpy(style->null_string, marker, TEXT_MARKER_SIZE) >= TEXT_MARKER_SIZE)
         return fail(error, ERROR_FATAL, "its NULL marker is over %d bytes" OTHER_TABLE_HINT, TEXT_MARKER_SIZE - 1);
     memcpy(style->null_non_string, style->null_string, TEXT_MARKER_SIZE);

@@ -5,9 +5,6 @@
 
 /* Whether Hive will return exactly what is written. Each refusal gives the difference and a remedy. */
 
-/* Refuses files that this server cannot find, see or decode. */
-bool hive_check_readable(const HiveServer *server, const HiveFiles *files, GError **error);
-
 /* What keeps a table from being filled one way or the other, such as "a view"; else NULL. */
 const char *hive_table_special_kind(const HiveTable *table);
 

@@ -12,11 +12,6 @@ const char *hive_folder_path(const char *url)
     return path > url && g_str_has_prefix(path, "//") ? strchrnul(path + 2, '/') : path;
 }
 
-bool hive_folder_is_url(const char *url)
-{
-    return g_uri_peek_scheme(url) && strchr(url, ':')[1] == '/';
-}
-
 bool hive_folder_is_local(const char *url)
 {
     return g_strcmp0(g_uri_peek_scheme(url), "file") == 0;

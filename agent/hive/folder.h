@@ -3,8 +3,6 @@
 
 /* Folders are named by Hadoop's URLs, in which every character of the path stands for itself. */
 
-/* Whether `url` has a scheme and an absolute path. */
-bool hive_folder_is_url(const char *url);
 bool hive_folder_is_local(const char *url);
 
 /* The path alone, inside `url`. */

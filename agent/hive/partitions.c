@@ -78,13 +78,6 @@ typedef struct {
     const HiveTable *table;
 } Registry;
 
-static GString *start_statement(const Registry *self, const char *command)
-{
-    GString *sql = g_string_new(command);
-    hive_append_name(sql, self->name);
-    return sql;
-}
-
 void hive_append_partition(GString *sql, const Schema *keys, const char *folder, bool names_all_keys)
 {
     g_auto(GStrv) levels = g_strsplit(folder, "/", -1);
@@ -112,8 +105,7 @@ static bool is_partition(const Schema *keys, const char *folder)
 
 GPtrArray *hive_partitions_list(HiveSession *session, const HiveName *name, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new("SHOW PARTITIONS ");
-    hive_append_name(sql, name);
+    g_autoptr(GString) sql = hive_sql_on("SHOW PARTITIONS ", name, "");
     g_autoptr(GPtrArray) rows = hive_session_query(session, sql->str, NULL, error);
     GPtrArray *folders = rows ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (unsigned i = 0; rows && i < rows->len; i++)
@@ -138,8 +130,7 @@ static GPtrArray *list_registered(const Registry *self, const char *under, GErro
 bool hive_partition_describe(HiveSession *session, const HiveName *name, const Schema *keys, const char *folder,
                              HiveTable **out_partition, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new("DESCRIBE FORMATTED ");
-    hive_append_name(sql, name);
+    g_autoptr(GString) sql = hive_sql_on("DESCRIBE FORMATTED ", name, "");
     hive_append_partition(sql, keys, folder, false);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) rows = hive_session_query(session, sql->str, NULL, &cause);
@@ -193,7 +184,7 @@ static bool alter_in_batches(const Registry *self, const char *action, const cha
                              GError **error)
 {
     for (unsigned first = 0; first < folders->len; first += PARTITIONS_PER_STATEMENT) {
-        g_autoptr(GString) sql = g_string_append(start_statement(self, "ALTER TABLE "), action);
+        g_autoptr(GString) sql = hive_sql_on("ALTER TABLE ", self->name, action);
         for (unsigned i = first; i < MIN(folders->len, first + PARTITIONS_PER_STATEMENT); i++)
             hive_append_partition(g_string_append(sql, i > first ? separator : ""), self->partitions->keys,
                                   folders->pdata[i], false);
@@ -219,8 +210,7 @@ static GPtrArray *subtract(const Registry *self, const GPtrArray *folders, const
 /* Then DROP PARTITION deletes the folder, which another run may have filled again. */
 static bool purges(const HiveTable *table)
 {
-    const char *purge = hive_table_property(table, "external.table.purge");
-    return !g_str_equal(table->kind, "EXTERNAL_TABLE") || (purge && g_ascii_strcasecmp(purge, "true") == 0);
+    return !g_str_equal(table->kind, "EXTERNAL_TABLE") || hive_table_says(table, "external.table.purge", "true");
 }
 
 /* A partition that someone keeps elsewhere has not lost its folder. */
@@ -266,7 +256,7 @@ bool hive_partitions_register(const HivePartitions *self, HiveSession *session, 
 
 static bool reset_statistics(const Registry *self, const char *folder, GError **error)
 {
-    g_autoptr(GString) sql = start_statement(self, "ALTER TABLE ");
+    g_autoptr(GString) sql = hive_sql_on("ALTER TABLE ", self->name, "");
     hive_append_partition(sql, self->partitions->keys, folder, true);
     return hive_session_execute(self->session, g_string_append(sql, " UPDATE STATISTICS SET ('numRows'='-1')")->str,
                                 error);

@@ -39,7 +39,7 @@ static GBytes *take_handle(const ThriftValue *response, int id, GError **error)
 {
     const ThriftValue *handle = thrift_field(response, id, THRIFT_STRUCT);
     if (response && !handle)
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL, "the reply lacks a handle");
+        fail(error, ERROR_FATAL, "the reply lacks a handle");
     return handle ? g_bytes_new(handle->bytes, handle->size) : NULL;
 }
 

@@ -57,6 +57,13 @@ void hive_append_name(GString *sql, const HiveName *name)
     hive_append_identifier(sql, name->table);
 }
 
+GString *hive_sql_on(const char *before, const HiveName *name, const char *after)
+{
+    GString *sql = g_string_new(before);
+    hive_append_name(sql, name);
+    return g_string_append(sql, after);
+}
+
 void hive_append_string(GString *sql, const char *text)
 {
     g_string_append_c(sql, '\'');

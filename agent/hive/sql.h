@@ -19,5 +19,8 @@ bool hive_is_plain_name(const char *name);
 void hive_append_identifier(GString *sql, const char *name);
 void hive_append_name(GString *sql, const HiveName *name);
 
+/* A statement, or its start, with the table's name between two texts. */
+GString *hive_sql_on(const char *before, const HiveName *name, const char *after);
+
 /* Any UTF-8 text, as a literal that means exactly that text. */
 void hive_append_string(GString *sql, const char *text);

@@ -44,7 +44,7 @@ static HiveTable *finish(HiveTable *self, GError **error)
     if (*self->kind)
         return self;
     hive_table_free(self);
-    g_set_error(error, AGENT_ERROR, ERROR_FATAL, "Hive's description of the table cannot be understood");
+    fail(error, ERROR_FATAL, "Hive's description of the table cannot be understood");
     return NULL;
 }
 
@@ -192,6 +192,12 @@ bool hive_table_is_orc(const HiveTable *self)
 const char *hive_table_property(const HiveTable *self, const char *key)
 {
     return g_hash_table_lookup(self->properties, key);
+}
+
+bool hive_table_says(const HiveTable *self, const char *key, const char *value)
+{
+    const char *actual = hive_table_property(self, key);
+    return actual && g_ascii_strcasecmp(actual, value) == 0;
 }
 
 void hive_table_free(HiveTable *self)

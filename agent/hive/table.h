@@ -34,5 +34,8 @@ bool hive_table_is_orc(const HiveTable *self);
 /* NULL if it is not set. */
 const char *hive_table_property(const HiveTable *self, const char *key);
 
+/* Whether the property has this value, in any letter case. */
+bool hive_table_says(const HiveTable *self, const char *key, const char *value);
+
 void hive_table_free(HiveTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveTable, hive_table_free)

@@ -117,8 +117,8 @@ void hive_add_failure(GError **failures, const HiveHost *host, const GError *cau
     const char *before = earlier ? earlier->message : "";
     const int before_length = split_hint(before, &hint);
     const int cause_length = split_hint(cause->message, &hint);
-    g_set_error(failures, AGENT_ERROR, cause->code, "%.*s%sat %s: %.*s%s", before_length, before,
-                earlier ? "; nor " : "", address, cause_length, cause->message, hint);
+    fail(failures, cause->code, "%.*s%sat %s: %.*s%s", before_length, before, earlier ? "; nor " : "", address,
+         cause_length, cause->message, hint);
 }
 
 bool hive_add_hint(GError **error, const char *hint)

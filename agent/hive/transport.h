@@ -39,7 +39,6 @@ HiveTransport *hive_transport_open(const HiveLogin *login, const HiveEndpoint *e
                                    GError **error);
 
 void hive_transport_free(HiveTransport *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HiveTransport, hive_transport_free)
 
 #define HIVE_CONNECT_SECONDS 5
 /* How long a server may take over its first words. */

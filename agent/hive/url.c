@@ -1,6 +1,7 @@
 #include "agent/hive/url.h"
 
 #include "agent/net/redact.h"
+#include "agent/net/url.h"
 #include "formats/suggest.h"
 
 #include <string.h>
@@ -192,7 +193,7 @@ bool hive_host_parse(const char *text, unsigned default_port, HiveHost *out_host
 
 char *hive_host_address(const HiveHost *self)
 {
-    return g_strdup_printf(strchr(self->name, ':') ? "[%s]:%u" : "%s:%u", self->name, self->port);
+    return host_and_port(self->name, self->port);
 }
 
 static bool set_hosts(HiveUrl *self, char *list, GError **error)

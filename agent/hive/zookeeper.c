@@ -118,7 +118,7 @@ static GPtrArray *ask(const HiveHost *host, const char *path, Cancel *cancel, GE
     Listing listing = {.path = path, .contents = contents};
     listing.handle = zookeeper_init2(address, NULL, SESSION_MILLIS, NULL, NULL, 0, discard_log);
     if (!listing.handle) {
-        g_set_error(error, AGENT_ERROR, ERROR_RETRY, "cannot resolve the host's name");
+        fail(error, ERROR_RETRY, "cannot resolve the host's name");
         return NULL;
     }
     zoo_set_servers_resolution_delay(listing.handle, RESOLVE_ONCE);

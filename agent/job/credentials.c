@@ -1,4 +1,5 @@
 #include "agent/job/credentials.h"
+#include "agent/job/small_file.h"
 
 #define FOLDER_VARIABLE "CREDENTIALS_DIRECTORY"
 
@@ -9,12 +10,8 @@ void credentials_export_variables(void)
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autofree char *value = NULL;
-        size_t size = 0;
-        if (!g_str_has_prefix(name, VARIABLE_CREDENTIAL) || !g_file_get_contents(path, &value, &size, NULL))
-            continue;
-        if (g_str_has_suffix(value, "\n"))
-            value[size - (g_str_has_suffix(value, "\r\n") ? 2 : 1)] = '\0';
-        g_setenv(name + strlen(VARIABLE_CREDENTIAL), value, TRUE);
+        if (g_str_has_prefix(name, VARIABLE_CREDENTIAL) && g_file_get_contents(path, &value, NULL, NULL))
+            g_setenv(name + strlen(VARIABLE_CREDENTIAL), cut_final_line_break(value), true);
     }
 }
 

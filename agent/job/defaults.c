@@ -71,7 +71,7 @@ static void add_name(Node *job)
 void defaults_apply(Node *job, const Node *defaults)
 {
     /* An export's files say what they are. */
-    const bool exports = node_get(job, "export-dir") || node_get(job, "export-hive-table");
+    const bool exports = direction_is_export(job);
     const Node *text = rules_get_active(job, "text");
     if (text && !exports && !node_get(job, "format"))
         add(job, "format", "text", FORMAT_TEXT)->line = text->line;

@@ -3,8 +3,6 @@
 #include "agent/job/job.h"
 #include "agent/job/rules.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const *const of_exports = NAMES("export-dir", "export-hive-table", "update-key", "update-mode",
                                                    "delete-where", "call", "staging-table", "clear-staging-table");
 
@@ -14,7 +12,7 @@ static const char *const *const of_both_if_own = NAMES("format", "partition", "c
 static const char *const *const of_both = NAMES("name", "source", "table", "mappers", "text", "min-rows", "timeout",
                                                 "memory-limit", "schedule", "engine", "yarn");
 
-static bool is_export(const Node *job)
+bool direction_is_export(const Node *job)
 {
     return node_get(job, "export-dir") || node_get(job, "export-hive-table");
 }
@@ -22,8 +20,8 @@ static bool is_export(const Node *job)
 bool direction_takes_default(const Node *job, const char *key)
 {
     if (g_strv_contains(of_exports, key))
-        return is_export(job);
-    return !is_export(job) || g_strv_contains(of_both, key);
+        return direction_is_export(job);
+    return !direction_is_export(job) || g_strv_contains(of_both, key);
 }
 
 static void check_needs(const Node *job, const char *key, const char *needed, Problems *problems)
@@ -40,13 +38,13 @@ void direction_check(const Node *job, Problems *problems)
         if (!rules_get_active(job, node->key) || direction_takes_default(job, node->key) ||
             g_strv_contains(of_both_if_own, node->key))
             continue;
-        if (is_export(job))
+        if (direction_is_export(job))
             problems_add(problems, node, "'%s' is for imports, and this job is an export\nhint: remove it", node->key);
         else
             problems_add(problems, node,
                          "'%s' is for exports\nhint: add 'export-dir' or 'export-hive-table', or remove it", node->key);
     }
-    if (!is_export(job))
+    if (!direction_is_export(job))
         return;
     check_needs(job, "update-mode", "update-key", problems);
     check_needs(job, "clear-staging-table", "staging-table", problems);

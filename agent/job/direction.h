@@ -3,6 +3,8 @@
 
 /* A job is an import or an export, and most keys belong to one of the two. */
 
+bool direction_is_export(const Node *job);
+
 /* Whether the job, with its own keys alone, can take `key` from the site's defaults. */
 bool direction_takes_default(const Node *job, const char *key);
 

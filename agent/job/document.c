@@ -20,11 +20,6 @@ typedef struct {
 
 static Node *read_value(Parser *self, const yaml_event_t *event, unsigned depth);
 
-static void free_node(void *node)
-{
-    node_free(node);
-}
-
 static bool next_event(Parser *self, yaml_event_t *event)
 {
     if (yaml_parser_parse(&self->yaml, event))
@@ -231,11 +226,11 @@ GPtrArray *documents_read(const char *path, Problems *problems)
 
 GPtrArray *documents_parse(GBytes *content, const char *path, Problems *problems)
 {
-    GPtrArray *documents = g_ptr_array_new_with_free_func(free_node);
+    GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     if (g_bytes_get_size(content) == 0)
         return documents;
 
-    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_node);
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_free);
     Parser parser = {.file = path, .content = content, .problems = problems, .anchors = anchors};
     yaml_parser_initialize(&parser.yaml);
     yaml_parser_set_input_string(&parser.yaml, g_bytes_get_data(content, NULL), g_bytes_get_size(content));

@@ -3,8 +3,6 @@
 #include "agent/job/job.h"
 #include "agent/job/rules.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const *const of_every =
     NAMES("name", "source", "mappers", "verify", "timeout", "memory-limit", "schedule");
 

@@ -7,6 +7,7 @@
 #include "agent/job/document.h"
 #include "agent/job/draft.h"
 #include "agent/job/ends.h"
+#include "agent/job/format_check.h"
 #include "agent/job/rules.h"
 #include "agent/job/site_discovery.h"
 
@@ -90,48 +91,6 @@ Site *site_load_with(const char *path, GHashTable *variables, const HadoopOption
     return site;
 }
 
-static void check_format(const Node *job, Problems *problems)
-{
-    const Node *format = rules_get_active(job, "format");
-    const Node *text = rules_get_active(job, "text");
-    const Node *codec = rules_get_active(job, "compression");
-    g_autoptr(GError) error = NULL;
-    if (format && text && !format_has_text_style(format->number))
-        problems_add(problems, text, "'text' cannot go with 'format: %s' on line %u\nhint: remove one of them",
-                     format_get(format->number)->name, format->line);
-    const Node *record_class = rules_get_active(job, "record-class");
-    if (format && record_class && format->number != FORMAT_SEQUENCE)
-        problems_add(problems, record_class,
-                     "'record-class' cannot go with 'format: %s' on line %u\nhint: remove one of them",
-                     format_get(format->number)->name, format->line);
-    const Node *header = text && !text->invalid ? rules_get_active(text, "header") : NULL;
-    if (format && header && header->number && !header->inherited && format->number == FORMAT_SEQUENCE)
-        problems_add(problems, header, "a SequenceFile has no header line\nhint: remove 'header'");
-    if (format && codec && !format_check_codec(format->number, codec->number, &error))
-        problems_add(problems, codec, "%s", error->message);
-}
-
-/* Binds the text keys alone, so that their mistake is found even when the job has others. */
-static void check_text_style(const Node *job, Problems *problems)
-{
-    const Node *format = rules_get_active(job, "format");
-    const Node *text = rules_get_active(job, "text");
-    if (!format || !format_has_text_style(format->number) || !text)
-        return;
-    for (unsigned i = 0; i < text->children->len; i++) {
-        if (node_child(text, i)->invalid)
-            return;
-    }
-    g_autoptr(Node) text_alone = node_new(NODE_MAPPING, job);
-    node_add(text_alone, text->key, node_copy(text));
-    g_autoptr(Job) bound = bind_job(text_alone);
-    TextStyle style = text_style_default(node_get(job, "hive-table") != NULL);
-    job_apply_text_settings(bound, &style);
-    g_autoptr(GError) error = NULL;
-    if (!text_style_check(&style, &error))
-        problems_add(problems, text, "%s", error->message);
-}
-
 static void check_name(const Node *job, GHashTable *names, Problems *problems)
 {
     Node *name = rules_get_active(job, "name");
@@ -154,8 +113,7 @@ static Job *load_job(Checker *checker, Node *document, const Node *defaults, GHa
     rules_check_complete(document, &job_section, problems);
     direction_check(document, problems);
     ends_check(document, problems);
-    check_format(document, problems);
-    check_text_style(document, problems);
+    format_check(document, problems);
     check_name(document, names, problems);
     if (problems->count > earlier)
         return NULL;

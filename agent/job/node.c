@@ -1,15 +1,10 @@
 #include "agent/job/node.h"
 
-static void free_child(void *child)
-{
-    node_free(child);
-}
-
 Node *node_new(NodeKind kind, const Node *place)
 {
     Node *self = g_new(Node, 1);
     *self = (Node){.kind = kind, .file = g_ref_string_new_intern(place->file), .line = place->line};
-    self->children = g_ptr_array_new_with_free_func(free_child);
+    self->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     return self;
 }
 
@@ -26,7 +21,7 @@ Node *node_copy(const Node *self)
     g_ref_string_acquire((char *)copy->file);
     copy->key = g_strdup(self->key);
     copy->text = g_strdup(self->text);
-    copy->children = g_ptr_array_new_with_free_func(free_child);
+    copy->children = g_ptr_array_new_with_free_func((GDestroyNotify)node_free);
     for (unsigned i = 0; i < self->children->len; i++)
         g_ptr_array_add(copy->children, node_copy(node_child(self, i)));
     return copy;

@@ -2,7 +2,8 @@
 
 #include "formats/format.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FORMAT_AS_NAME(ID, name) #name,
+static const char *const format_names[] = {FORMATS(FORMAT_AS_NAME) NULL};
 
 #define TYPE_TEXT .kind = SCALAR_TEXT
 #define TYPE_SQL .kind = SCALAR_SQL
@@ -20,12 +21,7 @@
 #define TYPE_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_OPTIONAL_BOOLEAN .kind = SCALAR_BOOLEAN
 #define TYPE_CHOICE(...) .kind = SCALAR_CHOICE, .choices = NAMES(__VA_ARGS__)
-#define FORMAT_AS_CHOICE(ID, name) #name,
-#define TYPE_FORMAT                                                                                                    \
-    .kind = SCALAR_CHOICE, .choices = (const char *const[])                                                            \
-    {                                                                                                                  \
-        FORMATS(FORMAT_AS_CHOICE) NULL                                                                                 \
-    }
+#define TYPE_FORMAT .kind = SCALAR_CHOICE, .choices = format_names
 #define TYPE_CHARACTER .kind = SCALAR_CHARACTER
 #define TYPE_CHARACTER_OR_NONE .kind = SCALAR_CHARACTER_OR_NONE
 #define TYPE_NULL_MARKER .kind = SCALAR_NULL_MARKER

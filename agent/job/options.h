@@ -4,6 +4,8 @@
 
 /* options.def as data. */
 
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 typedef enum {
     SHAPE_SCALAR,
     SHAPE_LIST,     /* Of scalars; one scalar serves too, with commas between items unless it is SQL. */

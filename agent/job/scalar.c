@@ -1,6 +1,8 @@
 #include "agent/job/scalar.h"
 
 #include "agent/job/calendar.h"
+#include "agent/job/notation.h"
+#include "agent/net/url.h"
 #include "formats/excerpt.h"
 #include "formats/format.h"
 #include "formats/suggest.h"
@@ -70,11 +72,6 @@ static bool check_variable_name(Node *node, GError **error)
                 node->option->key);
 }
 
-bool path_is_url(const char *path)
-{
-    return g_uri_peek_scheme(path) && strchr(path, ':')[1] == '/';
-}
-
 /* Makes the text from `offset` on absolute. ".." is left to the system, which knows about links. */
 static void make_absolute(Node *node, size_t offset)
 {
@@ -119,34 +116,9 @@ static bool check_number(Node *node, GError **error)
            wrong_value(node, "write a number in that range, in digits alone", error);
 }
 
-typedef struct {
-    const char *name;
-    guint64 factor;
-} Unit;
-
-/* A whole number, then one of `units`, which end with an empty one. */
-static bool parse_quantity(const char *text, const Unit *units, guint64 *out_number)
-{
-    const size_t digit_count = strspn(text, G_CSET_DIGITS);
-    g_autofree char *digits = g_strndup(text, digit_count);
-    const char *unit = text + digit_count + strspn(text + digit_count, " ");
-    while (units->name && g_ascii_strcasecmp(unit, units->name) != 0)
-        units++;
-    if (!units->name || !g_ascii_string_to_unsigned(digits, 10, 0, 1000000, out_number, NULL))
-        return false;
-    *out_number *= units->factor;
-    return true;
-}
-
-bool scalar_parse_duration(const char *text, guint64 *out_seconds)
-{
-    static const Unit units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0}};
-    return parse_quantity(text, units, out_seconds);
-}
-
 static bool check_duration(Node *node, GError **error)
 {
-    return scalar_parse_duration(node->text, &node->number) ||
+    return notation_read_duration(node->text, &node->number) ||
            wrong_value(node, "write a whole number, then s, m, h or d", error);
 }
 
@@ -163,14 +135,7 @@ static bool check_time_zone(Node *node, GError **error)
 
 static bool check_size(Node *node, GError **error)
 {
-    static const Unit units[] = {{"MB", 1000000},
-                                 {"M", 1000000},
-                                 {"MiB", 1 << 20},
-                                 {"GB", 1000000000},
-                                 {"G", 1000000000},
-                                 {"GiB", 1 << 30},
-                                 {0}};
-    return parse_quantity(node->text, units, &node->number) ||
+    return notation_read_size(node->text, &node->number) ||
            wrong_value(node, "write a whole number, then MB or GB", error);
 }
 
@@ -207,39 +172,12 @@ static bool check_choice(Node *node, GError **error)
     return wrong_value(node, hint, error);
 }
 
-int scalar_parse_character(const char *text)
-{
-    static const struct {
-        const char *name;
-        char character;
-    } names[] = {{"\\t", '\t'}, {"\\n", '\n'}, {"\\r", '\r'},  {"\\b", '\b'},  {"\\\\", '\\'}, {"\\\"", '"'},
-                 {"\\'", '\''}, {"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"pipe", '|'},  {"newline", '\n'}};
-    static const struct {
-        const char *prefix;
-        unsigned base;
-    } codes[] = {{"\\x", 16}, {"\\u", 16}, {"\\0x", 16}, {"\\", 8}};
-
-    if (strlen(text) == 1)
-        return text[0];
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if ((text[0] == '\\' ? strcmp : g_ascii_strcasecmp)(text, names[i].name) == 0)
-            return names[i].character;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
-        guint64 code = 0;
-        if (g_str_has_prefix(text, codes[i].prefix) &&
-            g_ascii_string_to_unsigned(text + strlen(codes[i].prefix), codes[i].base, 0, 127, &code, NULL))
-            return (int)code;
-    }
-    return -1;
-}
-
 /* Leaves the one character as the text, or nothing for none. */
 static bool check_character(Node *node, GError **error)
 {
     const bool may_be_none = node->option->kind == SCALAR_CHARACTER_OR_NONE;
     const bool none = !*node->text || g_ascii_strcasecmp(node->text, "none") == 0 || is_one_of(node->text, false_words);
-    const int character = none ? 0 : scalar_parse_character(node->text);
+    const int character = none ? 0 : notation_read_character(node->text);
     if (character < 0 || (character == 0 && !may_be_none))
         return wrong_value(node, "write it in quotes, such as '|', or by its code, such as '\\t' or '\\001'", error);
     if (node->plain && g_ascii_isdigit(node->text[0]))

@@ -2,9 +2,9 @@
 
 #include "agent/job/credentials.h"
 #include "agent/job/hadoop/alias.h"
-#include "agent/job/scalar.h"
 #include "agent/job/small_file.h"
 #include "agent/net/redact.h"
+#include "agent/net/url.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,19 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_COMPLAINT 1000
 #define MAX_OUTPUT (1 << 20)
 #define COMMAND_VARIABLE "AGENT_PASSWORD_COMMAND"
 #define RUN_COMMAND "eval \"unset " COMMAND_VARIABLE "; $" COMMAND_VARIABLE "\""
-
-/* Editors and `echo` end a line; any other space is part of the password. */
-static char *copy_without_line_break(const char *text, size_t size)
-{
-    if (size > 0 && text[size - 1] == '\n')
-        size -= size > 1 && text[size - 2] == '\r' ? 2 : 1;
-    return size > 0 ? g_strndup(text, size) : g_strdup("");
-}
 
 static bool read_variable(const char *name, char **out_password, GError **error)
 {
@@ -44,12 +35,11 @@ static bool read_file(const char *path, SecretFetch fetch, const Site *site, cha
         return false;
     }
     size_t size = 0;
-    const char *bytes = g_bytes_get_data(content, &size);
-    if (size > 0 && memchr(bytes, '\0', size))
+    g_autofree char *text = small_file_text(content, &size);
+    if (strlen(text) < size)
         return fail(error, ERROR_FATAL,
                     "the password file '%s' holds NUL bytes\nhint: save it as plain text in UTF-8, not UTF-16", path);
-    g_autofree char *text = copy_without_line_break(bytes, size);
-    *out_password = g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    *out_password = cut_final_line_break(g_steal_pointer(&text));
     return true;
 }
 
@@ -116,7 +106,7 @@ static bool run_command(const char *command, Cancel *cancel, char **out_password
     g_autofree char *complaint = take_text(complaint_file);
     if (!ran)
         return false;
-    g_autofree char *password = copy_without_line_break(output, strlen(output));
+    g_autofree char *password = g_strdup(cut_final_line_break(output));
     if (status != 0 || !*password) {
         if (*password)
             redact_add(password);

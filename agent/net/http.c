@@ -1,6 +1,7 @@
 #include "agent/net/http.h"
 
 #include "agent/net/http_transfer.h"
+#include "agent/net/url.h"
 
 #define UPLOAD_BUFFER_SIZE (512L * 1024)
 
@@ -56,7 +57,7 @@ char *http_authority(const char *url)
         return g_strdup("an invalid address");
     if (port < 0)
         port = g_str_equal(scheme, "https") ? 443 : 80;
-    return g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);
+    return host_and_port(host, (unsigned)port);
 }
 
 bool http_call(HttpClient *self, const HttpRequest *request, HttpReply *reply, GError **error)

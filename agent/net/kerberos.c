@@ -68,8 +68,8 @@ static bool explain(const Kerberos *self, krb5_error_code code, const char *fail
 {
     const char *cause = krb5_get_error_message(self->context, code);
     const bool is_unreachable = code == KRB5_KDC_UNREACH || code == KRB5_REALM_UNKNOWN;
-    g_set_error(error, AGENT_ERROR, code == KRB5_KDC_UNREACH ? ERROR_RETRY : ERROR_FATAL, "%s: %s\nhint: %s", failure,
-                cause, is_unreachable ? "check the realm's KDC in krb5.conf, and that it can be reached" : hint);
+    fail(error, code == KRB5_KDC_UNREACH ? ERROR_RETRY : ERROR_FATAL, "%s: %s\nhint: %s", failure, cause,
+         is_unreachable ? "check the realm's KDC in krb5.conf, and that it can be reached" : hint);
     krb5_free_error_message(self->context, cause);
     return false;
 }

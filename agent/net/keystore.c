@@ -176,14 +176,13 @@ char *keystore_secret(GBytes *content, const char *alias, const char *password, 
             continue;
         char *secret = unseal(entry, password);
         if (!secret)
-            g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                        "the store's own password is wrong\nhint: give it in $HADOOP_CREDSTORE_PASSWORD");
+            fail(error, ERROR_FATAL, "the store's own password is wrong\nhint: give it in $HADOOP_CREDSTORE_PASSWORD");
         return secret;
     }
     if (entries)
-        g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "it has no such alias");
+        fail(error, ERROR_NOT_FOUND, "it has no such alias");
     else
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                    "it is not a JCEKS file, or is damaged\nhint: make it with 'hadoop credential create'");
+        fail(error, ERROR_FATAL,
+             "it is not a JCEKS file, or is damaged\nhint: make it with 'hadoop credential create'");
     return NULL;
 }

@@ -63,7 +63,7 @@ Socket *socket_connect(const char *host, unsigned port, const Deadline *deadline
     g_autoptr(AddressList) addresses = NULL;
     const int code = getaddrinfo(host, service, &(AddressList){.ai_socktype = SOCK_STREAM}, &addresses);
     if (code != 0) {
-        g_set_error(error, AGENT_ERROR, ERROR_RETRY, "cannot resolve the host's name (%s)", gai_strerror(code));
+        fail(error, ERROR_RETRY, "cannot resolve the host's name (%s)", gai_strerror(code));
         return NULL;
     }
 

@@ -13,7 +13,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PKCS12, PKCS12_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509_STORE, X509_STORE_free)
 
 struct Trust {
     char *path;
@@ -191,7 +190,7 @@ const char *trust_pem_file(Trust *self, GError **error)
         return self->pem_file;
     self->pem_descriptor = memfd_create("certificates", MFD_CLOEXEC);
     if (self->pem_descriptor < 0) {
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL, "cannot hold the trusted certificates: %s", g_strerror(errno));
+        fail(error, ERROR_FATAL, "cannot hold the trusted certificates: %s", g_strerror(errno));
         return NULL;
     }
     g_autoptr(BIO) file = BIO_new_fd(self->pem_descriptor, BIO_NOCLOSE);

@@ -2,6 +2,7 @@
 
 #include "agent/hive/fit.h"
 #include "agent/hive/folder.h"
+#include "agent/net/url.h"
 #include "agent/run/hive_target/private.h"
 
 /* After a longer import the table may have changed, and a firewall may have silently dropped the connection. */
@@ -154,7 +155,7 @@ void hive_target_follow_partitions(HiveTarget *self, HivePartitions *partitions)
 static void adopt_table_spelling(HiveTarget *self)
 {
     const HiveTable *table = self->entry.table;
-    if (!table || !hive_folder_is_url(table->location) || hive_folder_equal(table->location, self->folder))
+    if (!table || !path_is_url(table->location) || hive_folder_equal(table->location, self->folder))
         return;
     g_autoptr(Location) location = location_open(table->location, self->site, NULL);
     g_autofree char *as_ours = location ? location_hadoop_url(location, NULL) : NULL;

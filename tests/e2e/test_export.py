@@ -430,6 +430,14 @@ def test_dry_run_lists_every_column_and_writes_nothing(agent, postgres):
     assert rows(postgres) == STOCK
 
 
+def test_one_connection_does_it_all(agent, postgres):
+    stock(postgres)
+    postgres.execute("CREATE TABLE logins (n INT)")
+    source = {"url": postgres.url, "username": "test", "init-sql": "INSERT INTO logins VALUES (1)"}
+    agent.run(export(agent, source, "3,fig,3.25\n"))
+    assert (len(rows(postgres)), rows(postgres, "logins")) == (3, [(1,)])
+
+
 def test_exports_among_other_jobs(agent, sqlite):
     stock(sqlite)
     sqlite.execute(FRUIT.replace("fruit", "copy"))

@@ -108,6 +108,21 @@ def test_secrets_reach_the_service_as_credentials(agent, mariadb, unique_name, w
         mariadb.execute(f"DROP USER {unique_name}@'127.0.0.1'")
 
 
+def test_a_service_gets_the_logins_of_hive_and_s3(agent, job):
+    agent.write("agent.yaml", {"hive": {"url": "hive2://localhost", "password-env": "HIVE_WORD"}})
+    export = {"name": "back", "source": job["source"], "table": "t", "export-hive-table": "t", "schedule": "daily"}
+    agent.write("jobs.yaml", export, {**job, "name": "up", "target-dir": "s3a://bucket/out"})
+    keys = {"AWS_ACCESS_KEY_ID": "key-name", "AWS_SECRET_ACCESS_KEY": "hunter22"}
+    agent("systemd", "jobs.yaml", "--output", "units", env={**keys, "AWS_ENDPOINT_URL": "http://localhost:8333"})
+
+    back, up = (agent.folder / f"units/agent-{name}.service" for name in ("back", "up"))
+    assert [line.split(":")[0] for line in settings(back, "LoadCredential")] == ["env.HIVE_WORD"]
+    assert [line.split(":")[0] for line in settings(up, "LoadCredential")] == [f"env.{name}" for name in keys]
+    assert "AWS_ENDPOINT_URL=http://localhost:8333" in settings(up, "Environment")
+    assert "hunter22" not in up.read_text()
+    assert "AWS_" not in back.read_text()
+
+
 def test_refusals_change_no_unit_and_the_hook_is_the_users(agent, job):
     agent.write("a/job.yaml", job)
     agent.write("b/job.yaml", job)

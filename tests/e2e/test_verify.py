@@ -211,3 +211,12 @@ def test_it_writes_nothing_and_tells_a_failure_from_a_difference(agent, sqlite, 
     assert verify(agent, job, flags=["--source"], expect=1)[0]["status"] == "failed"
     assert {path: path.stat().st_mtime_ns for path in out.rglob("*")} == before
     agent("verify", agent.write("wrong.yaml", {"tabel": "t"}), expect=2)
+
+
+def test_a_name_that_equals_a_secret_does_not_give_it_away(agent, sqlite, tmp_path):
+    sample.create(sqlite)
+    agent.env |= {"A_TOKEN": "nightly"}
+    job = sample_job(sqlite, tmp_path / "nightly", name="nightly", where="'${A_TOKEN}' <> ''")
+    agent.run(job)
+    (verdict,) = verify(agent, job)
+    assert (verdict["job"], verdict["target"]) == ("nightly", job["target-dir"])

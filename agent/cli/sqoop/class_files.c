@@ -1,6 +1,6 @@
 #include "agent/cli/sqoop/class_files.h"
 
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/translate.h"
 #include "agent/run/codegen/java.h"
@@ -19,7 +19,7 @@ bool class_files_write(const Flags *flags, const char *flag, const char *name, c
     if (g_mkdir_with_parents(folder, 0777) != 0 || !g_file_set_contents(path, text, -1, &cause))
         return fail(error, ERROR_FATAL, "cannot write '%s': %s\nhint: name another folder with --%s", path,
                     cause ? cause->message : g_strerror(errno), flag);
-    launch_log("INFO", "orm.CompilationManager", "Writing %s", path);
+    log_line("INFO", "orm.CompilationManager", "Writing %s", path);
     return true;
 }
 
@@ -71,7 +71,7 @@ void class_files_leave(const Flags *flags, const Job *job, const Site *site, con
     g_autoptr(GError) error = NULL;
     if (!job_is_export(job) && !job->hbase && report->published &&
         (flags_get(flags, "bindir") || job->format == FORMAT_AVRO) && !leave(flags, job, site, report, &error))
-        launch_warn("the rows are imported, but not their schema: %s", error->message);
+        log_warning("the rows are imported, but not their schema: %s", error->message);
 }
 
 char *class_files_find(const Flags *flags)

@@ -4,6 +4,7 @@
 #include "agent/cli/sqoop/text_flags.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
+#include "agent/job/problems.h"
 #include "agent/run/codegen/java.h"
 #include "agent/run/hive_definition.h"
 #include "agent/storage/storage.h"
@@ -20,7 +21,7 @@ static Job *load_hive_job(const Flags *flags, const Draft *common, const Site *s
         draft_set(draft, "format", "text", "codegen");
     if (g_str_equal(draft_find(draft, "format")->text, "text") && !translate_text(flags, false, draft, error))
         return NULL;
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    g_autoptr(GPtrArray) problems = errors_new();
     draft_set(draft, "name", "codegen", "codegen");
     Job *job = launch_settle(flags, draft, site, error) ? draft_load(draft, site, problems) : NULL;
     if (problems->len > 0)

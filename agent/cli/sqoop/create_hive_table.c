@@ -1,5 +1,5 @@
 #include "agent/cli/signals.h"
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
@@ -24,7 +24,7 @@ static bool create_hive_table(const Flags *flags, GError **error)
     if (done && is_dry_run(flags))
         log_undone("create Hive table %s", setup.job->hive_table);
     else if (done)
-        launch_log("INFO", "hive.HiveImport", "Hive import complete.");
+        log_line("INFO", "hive.HiveImport", "Hive import complete.");
     return done;
 }
 

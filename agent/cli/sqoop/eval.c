@@ -1,4 +1,4 @@
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
@@ -64,7 +64,7 @@ static void print_head(Results *results, const ResultCell *names, const unsigned
 
 static void log_changed(G_GNUC_UNUSED Results *results, uint64_t rows)
 {
-    launch_log("INFO", "tool.EvalSqlTool", "%" G_GUINT64_FORMAT " row(s) updated.", rows);
+    log_line("INFO", "tool.EvalSqlTool", "%" G_GUINT64_FORMAT " row(s) updated.", rows);
 }
 
 static void printer_clear(Printer *self)

@@ -1,4 +1,5 @@
 #include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
 
@@ -9,7 +10,7 @@ static bool translate_update(const Flags *flags, Draft *draft, GError **error)
         return fail(error, ERROR_FATAL, "--update-mode cannot be '%s'\nhint: write updateonly or allowinsert", mode);
     translate_list(flags, "update-key", draft, "update-key");
     if (mode && !flags_get(flags, "update-key"))
-        launch_warn("--update-mode has no effect without --update-key");
+        log_warning("--update-mode has no effect without --update-key");
     else if (g_strcmp0(mode, "allowinsert") == 0)
         draft_set(draft, "update-mode", "upsert", "--update-mode");
     return true;
@@ -29,9 +30,9 @@ static bool translate_export(const Flags *flags, Draft *draft, GError **error)
     if (flags_get(flags, "export-dir"))
         draft_set(draft, "text.spelling", "sqoop", "--export-dir");
     if (flags_get(flags, "jar-file"))
-        launch_warn("--jar-file is not loaded, so the flags must give any delimiters that are compiled into it");
+        log_warning("--jar-file is not loaded, so the flags must give any delimiters that are compiled into it");
     if (flags_get(flags, "validate"))
-        launch_warn("--validate adds nothing: an export commits all of its rows, or none");
+        log_warning("--validate adds nothing: an export commits all of its rows, or none");
     translate_copy(flags, "validate", draft, "verify");
     return translate_source(flags, draft, error) && translate_selection(flags, draft, error) &&
            translate_update(flags, draft, error) &&

@@ -33,6 +33,11 @@ const char *flags_get(const Flags *self, const char *name)
     return g_hash_table_lookup(self->values, name);
 }
 
+const char *flags_property(const Flags *self, const char *name)
+{
+    return g_hash_table_lookup(self->properties, name);
+}
+
 const char *flags_any(const Flags *self, const char *names)
 {
     g_auto(GStrv) list = g_strsplit(names, " ", -1);

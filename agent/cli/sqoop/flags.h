@@ -45,11 +45,16 @@ char **flags_expand_files(char **words, GError **error);
 
 /* `words` are a tool's name and its flags, with options files already expanded; they end with NULL. */
 Flags *flags_parse(char **words, GError **error);
+/* Part of that: what sqoop-site.xml and the files of -conf say. */
+bool flags_add_file_properties(Flags *flags, GError **error);
 void flags_free(Flags *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
 
 /* By the long name with no dashes, such as "num-mappers"; -P is "P". NULL if it was not given. */
 const char *flags_get(const Flags *self, const char *name);
+/* Of -D. NULL likewise. */
+const char *flags_property(const Flags *self, const char *name);
+
 /* The first of `names`, which spaces separate, that was given; or NULL. */
 const char *flags_any(const Flags *self, const char *names);
 /* Fails, naming them, unless one of `names` was given. */

@@ -1,5 +1,7 @@
 /* Sqoop's saved jobs, and the folder that stands in for its metastore. */
+#include "agent/cli/job_set.h"
 #include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/saved_job.h"
 #include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/show.h"
@@ -46,7 +48,7 @@ static bool create(const Request *self, GError **error)
         return job_store_check_free(self->store, self->name, error) && log_undone("write %s", url);
     if (!text || !job_store_create(self->store, self->name, text, flags_get(flags, "incremental"), error))
         return false;
-    launch_log("INFO", LOGGER, "Saved the job as %s", url);
+    log_line("INFO", LOGGER, "Saved the job as %s", url);
     return true;
 }
 
@@ -54,7 +56,7 @@ static bool delete (const Request *self, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     if (job_store_check_free(self->store, self->name, &cause)) {
-        launch_warn("there is no job '%s' in %s", self->name, self->store->url);
+        log_warning("there is no job '%s' in %s", self->name, self->store->url);
         return true;
     }
     if (!error_is(cause, ERROR_EXISTS)) {
@@ -83,7 +85,7 @@ static bool start_at_saved_value(Draft *draft, const Site *site, GError **error)
 {
     if (!draft_find(draft, "incremental.last-value") || !draft_find(draft, "incremental.state-dir"))
         return true;
-    g_autoptr(Job) job = launch_load_job(draft, site);
+    g_autoptr(Job) job = load_draft(draft, site);
     g_autoptr(Record) last = NULL;
     if (!job || !state_dir_last_commit(job, site, &last, error))
         return false;
@@ -130,7 +132,7 @@ static bool show(const Request *self, GError **error)
     g_auto(SavedJob) saved = {0};
     if (!saved_job_read(&saved, self->store, self->name, error))
         return false;
-    g_autoptr(Job) job = saved.draft ? launch_load_job(saved.draft, self->site) : NULL;
+    g_autoptr(Job) job = saved.draft ? load_draft(saved.draft, self->site) : NULL;
     const IncrementalSettings *increment = job ? job->incremental : NULL;
     g_autoptr(Record) last = NULL;
     if (saved.draft && !job)
@@ -146,11 +148,6 @@ static bool show(const Request *self, GError **error)
     const char *start = increment ? increment->last_value : NULL;
     show_print(self->name, saved.flags, last && last->watermark ? last->watermark : start, saved.url);
     return check_output(error);
-}
-
-static const char *property(const Flags *flags, const char *name)
-{
-    return g_hash_table_lookup(flags->properties, name);
 }
 
 static bool job(const Flags *flags, GError **error)
@@ -169,7 +166,7 @@ static bool job(const Flags *flags, GError **error)
     if (!*name && operations[i].run != list)
         return fail(error, ERROR_FATAL, "--%s is empty\nhint: give it the job's name", operations[i].flag);
     g_autoptr(Site) site = launch_load_site(flags);
-    address = address ? address : property(flags, "sqoop.metastore.client.autoconnect.url");
+    address = address ? address : flags_property(flags, "sqoop.metastore.client.autoconnect.url");
     g_autoptr(Location) store = site ? job_store_locate(address, site, error) : NULL;
     return store && operations[i].run(&(Request){flags, site, store, name}, error);
 }
@@ -195,10 +192,11 @@ const Tool job_tool = {
 static bool metastore(const Flags *flags, GError **error)
 {
     if (flags_get(flags, "shutdown")) {
-        launch_log("INFO", "tool.MetastoreTool", "There is no server to stop: the metastore is a folder.");
+        log_line("INFO", "tool.MetastoreTool", "There is no server to stop: the metastore is a folder.");
         return true;
     }
-    const char *port = property(flags, "sqoop.metastore.server.port"), *address = flags_get(flags, "meta-connect");
+    const char *port = flags_property(flags, "sqoop.metastore.server.port"),
+               *address = flags_get(flags, "meta-connect");
     g_autofree char *server = g_strconcat("jdbc:hsqldb:hsql://any", port ? ":" : NULL, port, NULL);
     g_autoptr(Site) site = launch_load_site(flags);
     g_autoptr(Location) store = site ? job_store_locate(address ? address : server, site, error) : NULL;
@@ -206,7 +204,7 @@ static bool metastore(const Flags *flags, GError **error)
         return log_undone("make %s", store->url);
     if (!store || !job_store_set_up(store, error))
         return false;
-    launch_log("INFO", "tool.MetastoreTool", "The metastore is the folder %s. It needs no server.", store->url);
+    log_line("INFO", "tool.MetastoreTool", "The metastore is the folder %s. It needs no server.", store->url);
     return true;
 }
 

@@ -1,28 +1,24 @@
 #include "agent/cli/sqoop/launch.h"
 
+#include "agent/cli/job_set.h"
 #include "agent/cli/output.h"
+#include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
+#include "agent/cli/url_password.h"
 #include "agent/job/load.h"
-#include "agent/job/scalar.h"
+#include "agent/job/problems.h"
 #include "agent/net/redact.h"
-#include "agent/run/check.h"
+#include "agent/net/url.h"
 #include "agent/storage/storage.h"
 
 #include <unistd.h>
 
 #define OWN_PROPERTY "agent."
 
-bool launch_print_problems(GPtrArray *problems)
-{
-    for (unsigned i = 0; i < problems->len; i++)
-        output_message("%s", ((const GError *)problems->pdata[i])->message);
-    return problems->len == 0;
-}
-
 Site *launch_load_site(const Flags *flags)
 {
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    g_autoptr(GPtrArray) problems = errors_new();
     g_autoptr(GPtrArray) properties = g_ptr_array_new_null_terminated(1, g_free, true);
     GHashTableIter next;
     g_hash_table_iter_init(&next, flags->properties);
@@ -30,7 +26,7 @@ Site *launch_load_site(const Flags *flags)
         g_ptr_array_add(properties, g_strconcat(name, "=", value, NULL));
     const HadoopOptions generic = {(char **)flags->conf_files->pdata, (char **)properties->pdata};
     Site *site = site_load_with(flags_get(flags, "config"), NULL, &generic, problems);
-    launch_print_problems(problems);
+    output_problems(problems);
     return site;
 }
 
@@ -78,15 +74,6 @@ bool launch_settle(const Flags *flags, Draft *draft, const Site *site, GError **
     return true;
 }
 
-Job *launch_load_job(const Draft *draft, const Site *site)
-{
-    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    g_autoptr(Job) job = draft_load(draft, site, problems);
-    if (job)
-        check_job(job, site, problems);
-    return launch_print_problems(problems) ? g_steal_pointer(&job) : NULL;
-}
-
 bool launch_supply_password(const Flags *flags, GError **error)
 {
     g_autofree char *in_url = NULL;
@@ -117,7 +104,8 @@ static bool print_job(const Flags *flags, const Draft *draft, const Job *job, GE
     if (of_site)
         printf("# Put these in the site file, or in Hadoop's configuration: %s.\n", of_site);
     g_autofree char *yaml = draft_to_yaml(draft);
-    return (fputs(yaml, stdout) >= 0 && fflush(stdout) == 0) || fail(error, ERROR_FATAL, "cannot write the job");
+    fputs(yaml, stdout);
+    return check_output(error);
 }
 
 bool launch_tool(const Flags *flags, GError **error)
@@ -136,7 +124,7 @@ bool launch_draft(const Flags *flags, const Draft *draft, const Site *site, GErr
     Site for_checking = *site;
     if (flags_get(flags, "print-job") && !site->hive)
         for_checking.hive = &any_hive;
-    g_autoptr(Job) job = launch_load_job(draft, &for_checking);
+    g_autoptr(Job) job = load_draft(draft, &for_checking);
     if (!job)
         return false;
     if (flags_get(flags, "print-job"))

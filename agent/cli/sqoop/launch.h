@@ -10,9 +10,6 @@ Site *launch_load_site(const Flags *flags);
  * -D agent.KEY=VALUE. Call it before a draft is loaded or printed. */
 bool launch_settle(const Flags *flags, Draft *draft, const Site *site, GError **error);
 
-/* Checks the draft as `agent check` would. */
-Job *launch_load_job(const Draft *draft, const Site *site);
-
 /* Puts the password of --password, -P or the URL into $SQOOP_PASSWORD. Call it before any thread starts. */
 bool launch_supply_password(const Flags *flags, GError **error);
 
@@ -24,10 +21,3 @@ bool launch_tool(const Flags *flags, GError **error);
 
 /* The same, for a draft that is already settled. */
 bool launch_draft(const Flags *flags, const Draft *draft, const Site *site, GError **error);
-
-/* A line of Sqoop's log, such as "27/01/02 03:04:05 INFO tool.ImportTool: ...", on standard error. */
-G_GNUC_PRINTF(3, 4) void launch_log(const char *level, const char *logger, const char *format, ...);
-G_GNUC_PRINTF(1, 2) void launch_warn(const char *format, ...);
-
-/* Prints each GError. Returns whether there was none. */
-bool launch_print_problems(GPtrArray *problems);

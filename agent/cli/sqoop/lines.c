@@ -2,8 +2,6 @@
 
 #include "agent/job/small_file.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 char **lines_read(const char *path, GError **error)
 {
     g_autoptr(GBytes) content = small_file_read(path, error);
@@ -12,11 +10,10 @@ char **lines_read(const char *path, GError **error)
         return NULL;
     }
     size_t size = 0;
-    const char *bytes = g_bytes_get_data(content, &size);
-    g_autofree char *text = g_strndup(size > 0 ? bytes : "", size);
+    g_autofree char *text = small_file_text(content, &size);
     if (!g_utf8_validate_len(text, size, NULL)) {
         fail(error, ERROR_FATAL, "'%s' is not UTF-8 text\nhint: save it as UTF-8", path);
         return NULL;
     }
-    return g_strsplit(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), "\n", -1);
+    return g_strsplit(text, "\n", -1);
 }

@@ -1,6 +1,7 @@
 #include "agent/cli/signals.h"
 #include "agent/cli/sqoop/class_files.h"
 #include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/setup.h"
 #include "agent/cli/sqoop/text_flags.h"
 #include "agent/cli/sqoop/tool.h"
@@ -34,7 +35,7 @@ static bool run_overlay(const Flags *flags, const Overlay *overlay, const Site *
     if (done && is_dry_run(flags))
         log_undone("write %" G_GUINT64_FORMAT " records to %s", report->rows, report->target);
     else if (done)
-        launch_log("INFO", LOGGER, "Merged %" G_GUINT64_FORMAT " records into %s", report->rows, report->target);
+        log_line("INFO", LOGGER, "Merged %" G_GUINT64_FORMAT " records into %s", report->rows, report->target);
     return done;
 }
 

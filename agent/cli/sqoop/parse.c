@@ -194,32 +194,6 @@ static bool take_generic(Parser *self, GError **error)
     return true;
 }
 
-/* Of a configuration file, the site takes what describes the cluster. These keys shape the job. */
-static bool take_file_properties(Flags *flags, GError **error)
-{
-    static const char *const keys[] = {"sqoop.avro.logical_types.decimal.enable",
-                                       "sqoop.bigdecimal.format.string",
-                                       "mapreduce.output.fileoutputformat.compress",
-                                       "mapreduce.output.fileoutputformat.compress.codec",
-                                       "mapreduce.output.basename",
-                                       "avro.output.codec",
-                                       "oracle.sessionTimeZone"};
-    g_autoptr(HadoopConf) conf = hadoop_conf_new();
-    const char *folder = g_getenv("SQOOP_CONF_DIR");
-    g_autofree char *own = folder ? g_build_filename(folder, "sqoop-site.xml", NULL) : NULL;
-    if (own && g_file_test(own, G_FILE_TEST_EXISTS) && !hadoop_conf_add_file(conf, own, NULL, error))
-        return false;
-    for (unsigned i = 0; i < flags->conf_files->len; i++)
-        if (!hadoop_conf_add_file(conf, flags->conf_files->pdata[i], NULL, error))
-            return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        char *value = g_hash_table_contains(flags->properties, keys[i]) ? NULL : hadoop_conf_get(conf, keys[i]);
-        if (value)
-            g_hash_table_insert(flags->properties, g_strdup(keys[i]), value);
-    }
-    return true;
-}
-
 static bool take_all(Parser *self, GError **error)
 {
     while (*self->next && **self->next == '-' && is_generic(skip_dashes(*self->next)))
@@ -261,7 +235,7 @@ Flags *flags_parse(char **words, GError **error)
         .operands = g_ptr_array_new_with_free_func(g_free),
     };
     g_autoptr(GPtrArray) specs = flags_of_tool(tool);
-    return take_all(&(Parser){flags, specs, words + 1, false}, error) && take_file_properties(flags, error)
+    return take_all(&(Parser){flags, specs, words + 1, false}, error) && flags_add_file_properties(flags, error)
                ? g_steal_pointer(&flags)
                : NULL;
 }

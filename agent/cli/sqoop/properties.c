@@ -1,6 +1,7 @@
 /* Hadoop's properties: each is honoured, or ignored with a warning if that cannot matter, or refused. */
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/translate.h"
+#include "agent/job/hadoop/conf.h"
 
 typedef enum { HONOURED, OF_SITE, IGNORED, REFUSED } Verdict;
 
@@ -54,14 +55,9 @@ static const struct {
     {"", IGNORED, NULL},
 };
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static size_t find_rule(const Flags *flags, const char *name)
 {
-    g_autofree char *setting = g_strconcat(name, "=", g_hash_table_lookup(flags->properties, name), NULL);
+    g_autofree char *setting = g_strconcat(name, "=", flags_property(flags, name), NULL);
     size_t i = 0;
     while (!g_regex_match_simple(rules[i].pattern, setting, G_REGEX_CASELESS | G_REGEX_ANCHORED, 0))
         i++;
@@ -71,7 +67,7 @@ static size_t find_rule(const Flags *flags, const char *name)
 /* Their names with commas between them, or NULL. */
 static char *list_properties(const Flags *flags, Verdict verdict)
 {
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(flags->properties), compare_names);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(flags->properties), (GCompareFunc)strcmp);
     GString *list = g_string_new(NULL);
     for (const GList *link = names; link; link = link->next)
         if (rules[find_rule(flags, link->data)].verdict == verdict)
@@ -97,7 +93,7 @@ bool properties_check(const Flags *flags, GError **error)
     }
     g_autofree char *ignored = list_properties(flags, IGNORED);
     if (ignored)
-        launch_warn("ignoring settings that have no effect here: %s", ignored);
+        log_warning("ignoring settings that have no effect here: %s", ignored);
     return true;
 }
 
@@ -109,8 +105,34 @@ void translate_yarn(const Flags *flags, Draft *draft)
                                           {"mapred.job.name", "yarn.name"},
                                           {"mapreduce.job.name", "yarn.name"}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *value = g_hash_table_lookup(flags->properties, keys[i][0]);
+        const char *value = flags_property(flags, keys[i][0]);
         draft_set(draft, keys[i][1], value && *value ? value : NULL, keys[i][0]);
     }
     translate_copy(flags, "mapreduce-job-name", draft, "yarn.name");
+}
+
+/* Of a configuration file, the site takes what describes the cluster. These keys shape the job. */
+bool flags_add_file_properties(Flags *flags, GError **error)
+{
+    static const char *const keys[] = {"sqoop.avro.logical_types.decimal.enable",
+                                       "sqoop.bigdecimal.format.string",
+                                       "mapreduce.output.fileoutputformat.compress",
+                                       "mapreduce.output.fileoutputformat.compress.codec",
+                                       "mapreduce.output.basename",
+                                       "avro.output.codec",
+                                       "oracle.sessionTimeZone"};
+    g_autoptr(HadoopConf) conf = hadoop_conf_new();
+    const char *folder = g_getenv("SQOOP_CONF_DIR");
+    g_autofree char *own = folder ? g_build_filename(folder, "sqoop-site.xml", NULL) : NULL;
+    if (own && g_file_test(own, G_FILE_TEST_EXISTS) && !hadoop_conf_add_file(conf, own, NULL, error))
+        return false;
+    for (unsigned i = 0; i < flags->conf_files->len; i++)
+        if (!hadoop_conf_add_file(conf, flags->conf_files->pdata[i], NULL, error))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        char *value = g_hash_table_contains(flags->properties, keys[i]) ? NULL : hadoop_conf_get(conf, keys[i]);
+        if (value)
+            g_hash_table_insert(flags->properties, g_strdup(keys[i]), value);
+    }
+    return true;
 }

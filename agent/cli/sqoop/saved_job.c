@@ -1,10 +1,14 @@
 #include "agent/cli/sqoop/saved_job.h"
 
+#include "agent/cli/job_set.h"
 #include "agent/cli/output.h"
 #include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/tool.h"
 #include "agent/cli/sqoop/translate.h"
+#include "agent/cli/url_password.h"
 #include "agent/job/document.h"
+#include "agent/job/problems.h"
 #include "agent/net/redact.h"
 #include "agent/run/job_store.h"
 
@@ -32,16 +36,14 @@ static bool take_out_password(Flags *flags, GError **error)
     if (flags_get(flags, "connect")) {
         g_autofree char *given = connection_url(flags, error);
         g_autofree char *url = given ? url_take_password(given, &in_url) : NULL;
-        if (!url)
-            return false;
-        if (!check_no_secret(url, error))
+        if (!url || !check_no_secret(url, error))
             return false;
         set_flag(flags, "connect", url);
         g_hash_table_remove(flags->values, "connection-param-file");
     }
     const char *password = flags_get(flags, "password") ? flags_get(flags, "password") : in_url;
     if (password && *password && !flags_get(flags, "password-file")) {
-        launch_warn("the password is not saved: each run takes it from $" PASSWORD_VARIABLE ", or asks for it. "
+        log_warning("the password is not saved: each run takes it from $" PASSWORD_VARIABLE ", or asks for it. "
                     "For unattended runs, use --password-file");
         set_flag(flags, "P", "");
     }
@@ -111,7 +113,7 @@ char *saved_job_text(Flags *flags, const char *name, const Location *store, cons
         draft_remove(draft, "incremental.from");
         draft_set(draft, "incremental.state-dir", store->url, "--meta-connect");
     }
-    g_autoptr(Job) job = launch_load_job(draft, site);
+    g_autoptr(Job) job = load_draft(draft, site);
     g_autofree char *yaml = job ? draft_to_yaml(draft) : NULL;
     return yaml ? g_strconcat(yaml, "\n# The flags of 'job --create'. The keys above decide what runs.\n" FLAGS_COMMENT,
                               words, "\n", NULL)
@@ -133,7 +135,7 @@ static Flags *parse_comment(const char *comment, GError **error)
 static bool read_draft(SavedJob *self, GBytes *content, GError **error)
 {
     Problems problems = {0};
-    g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    g_autoptr(GPtrArray) errors = errors_new();
     g_autoptr(GPtrArray) documents = documents_parse(content, self->url, &problems);
     problems_hand_over(&problems, errors);
     if (errors->len > 0) {

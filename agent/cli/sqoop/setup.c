@@ -1,6 +1,7 @@
 #include "agent/cli/sqoop/setup.h"
 
 #include "agent/cli/arguments.h"
+#include "agent/cli/job_set.h"
 #include "agent/cli/signals.h"
 #include "agent/cli/sqoop/launch.h"
 
@@ -17,7 +18,7 @@ Job *setup_load_job(const Flags *flags, Draft *draft, const Site *site, GError *
         draft_set(draft, "table", "none", draft->file);
     if (!draft_find(draft, "target-dir") && !draft_find(draft, "hive-table"))
         draft_set(draft, "target-dir", "none", draft->file);
-    return launch_settle(flags, draft, site, error) ? launch_load_job(draft, site) : NULL;
+    return launch_settle(flags, draft, site, error) ? load_draft(draft, site) : NULL;
 }
 
 bool setup_connect(Setup *self, const Flags *flags, Draft *draft, GError **error)
@@ -38,24 +39,6 @@ void setup_clear(Setup *self)
 bool is_dry_run(const Flags *flags)
 {
     return flags_get(flags, "dry-run") || environment_asks_dry_run();
-}
-
-bool log_undone(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    launch_log("INFO", "tool.BaseSqoopTool", "Dry run: would %s; nothing was changed.", text);
-    return true;
-}
-
-void log_findings(const char *logger, const Report *report)
-{
-    for (unsigned i = 0; i < report->notes->len; i++)
-        launch_log("WARN", logger, "%s: %s", report->job, (const char *)report->notes->pdata[i]);
-    for (unsigned i = 0; report->refusals && i < report->refusals->len; i++)
-        launch_log("ERROR", logger, "%s: would refuse: %s", report->job, (const char *)report->refusals->pdata[i]);
 }
 
 bool check_output(GError **error)

@@ -21,10 +21,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Setup, setup_clear)
 
 /* By --dry-run or $AGENT_DRY_RUN. */
 bool is_dry_run(const Flags *flags);
-/* For a dry run: logs what is left undone. Returns true. */
-G_GNUC_PRINTF(1, 2) bool log_undone(const char *format, ...);
-/* Logs a report's notes, and what its dry run would refuse. */
-void log_findings(const char *logger, const Report *report);
 
 /* Fails if any of the standard output was lost. */
 bool check_output(GError **error);

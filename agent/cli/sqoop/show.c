@@ -178,17 +178,12 @@ static void add_delimiters(Shown *self, const char *side, const char *prefix, co
     }
 }
 
-static int compare_text(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void add_nested_keys(Shown *self)
 {
     g_autoptr(GString) hive = g_string_new(NULL);
     g_autoptr(GString) java = g_string_new(NULL);
     g_autoptr(GString) url = g_string_new(value_of(self, "db.connect.string"));
-    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(self->values), compare_text);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(self->values), (GCompareFunc)strcmp);
     for (const GList *link = names; link; link = link->next) {
         const char *key = link->data, *value = value_of(self, key);
         GString *map = g_str_has_prefix(key, "map.column.hive.") ? hive : java;

@@ -1,6 +1,6 @@
 #include "agent/cli/sqoop/translate.h"
 
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/database/dialects/standard.h"
 
 void translate_copy(const Flags *flags, const char *name, Draft *draft, const char *path)
@@ -73,7 +73,7 @@ static bool translate_extras(const Flags *flags, Draft *draft, GError **error)
         else if (g_regex_match_simple("^--?(non-resilient|resilient|(skip-)?lock-tables|quick|"
                                       "single-transaction|compress|default-character-set=utf8\\w*)$",
                                       *word, 0, 0))
-            launch_warn("%s has no effect here", *word);
+            log_warning("%s has no effect here", *word);
         else if (!g_regex_match_simple("^(--|--?identity-insert|--?(schema|table-hints)=.+|)$", *word, 0, 0))
             return fail(error, ERROR_FATAL,
                         "'%.*s' after -- is not supported\nhint: remove it; --schema NAME and --table-hints HINTS are",

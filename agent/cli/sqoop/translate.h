@@ -47,8 +47,6 @@ bool translate_pairs(const Flags *flags, const char *name, char *(*convert)(cons
 /* The value of an argument after "--", such as "schema"; NULL if it is not there. */
 const char *translate_extra(const Flags *flags, const char *name);
 
-/* `url` without its password, which goes to `*out_password`: NULL if there is none. */
-char *url_take_password(const char *url, char **out_password);
 void url_add_parameter(GString *url, const char *name, const char *value);
 /* --connect, with the settings of --connection-param-file as parameters. */
 char *connection_url(const Flags *flags, GError **error);

@@ -1,11 +1,10 @@
-#include "agent/cli/sqoop/launch.h"
 #include "agent/cli/sqoop/translate.h"
 #include "agent/run/column_names.h"
 
 static const char *property(const Flags *flags, const char *name, const char *old_name)
 {
-    const char *value = g_hash_table_lookup(flags->properties, name);
-    return value ? value : g_hash_table_lookup(flags->properties, old_name);
+    const char *value = flags_property(flags, name);
+    return value ? value : flags_property(flags, old_name);
 }
 
 static bool is_true(const char *value)
@@ -38,9 +37,9 @@ static char *asked_codec(const Flags *flags, const char *format)
     const bool compresses = by_property || flags_get(flags, "compress");
     const char *name = flags_get(flags, "compression-codec");
     if (!name && g_str_equal(format, "parquet"))
-        name = g_hash_table_lookup(flags->properties, "parquet.compression");
+        name = flags_property(flags, "parquet.compression");
     if (!name && compresses && g_str_equal(format, "avro"))
-        name = g_hash_table_lookup(flags->properties, "avro.output.codec");
+        name = flags_property(flags, "avro.output.codec");
     if (!name && by_property)
         name = property(flags, "mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec");
     if (!name && compresses)

@@ -1,4 +1,4 @@
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/translate.h"
 
 bool translate_hbase(const Flags *flags, Draft *draft, GError **error)
@@ -10,16 +10,16 @@ bool translate_hbase(const Flags *flags, Draft *draft, GError **error)
         return false;
     const char *unused = flags_any(flags, "target-dir warehouse-dir delete-target-dir append compress");
     if (unused)
-        launch_warn("--%s has no effect with --hbase-table", unused);
+        log_warning("--%s has no effect with --hbase-table", unused);
     if (flags_get(flags, "hbase-bulkload"))
-        launch_warn("--hbase-bulkload has no effect: the same cells go through the REST server");
+        log_warning("--hbase-bulkload has no effect: the same cells go through the REST server");
     translate_copy(flags, "hbase-url", draft, "hbase.url");
     translate_copy(flags, "hbase-table", draft, "hbase.table");
     translate_copy(flags, "column-family", draft, "hbase.column-family");
     translate_list(flags, flags_get(flags, "hbase-row-key") ? "hbase-row-key" : "split-by", draft, "hbase.row-key");
     if (flags_get(flags, "hbase-create-table"))
         draft_set(draft, "hbase.create", "true", "--hbase-create-table");
-    const char *stores_key = g_hash_table_lookup(flags->properties, "sqoop.hbase.add.row.key");
+    const char *stores_key = flags_property(flags, "sqoop.hbase.add.row.key");
     if (stores_key && g_ascii_strcasecmp(stores_key, "true") == 0)
         draft_set(draft, "hbase.store-key", "true", "-D sqoop.hbase.add.row.key");
     if (flags_get(flags, "incremental"))

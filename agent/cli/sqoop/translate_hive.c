@@ -1,4 +1,4 @@
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/translate.h"
 #include "agent/database/sql/table.h"
 #include "agent/run/table_jobs.h"
@@ -101,7 +101,7 @@ static bool translate_hcatalog(const Flags *flags, Draft *draft, GError **error)
         return true;
     if (stanza && !g_regex_match_simple("^\\s*stored\\s+as\\s+rcfile\\s*$", stanza, G_REGEX_CASELESS, 0))
         return translate_stanza(stanza, draft, error);
-    launch_warn("the new table is stored as Parquet, not as RCFile");
+    log_warning("the new table is stored as Parquet, not as RCFile");
     return true;
 }
 

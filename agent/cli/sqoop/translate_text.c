@@ -1,9 +1,8 @@
-#include "agent/cli/sqoop/launch.h"
+#include "agent/cli/sqoop/log.h"
 #include "agent/cli/sqoop/translate.h"
-#include "agent/job/scalar.h"
+#include "agent/job/notation.h"
 
 #define QUOTE_FLAGS "enclosed-by optionally-enclosed-by mysql-delimiters"
-#define OUT_FLAGS "fields-terminated-by lines-terminated-by escaped-by " QUOTE_FLAGS
 
 char *java_unescape(const char *text)
 {
@@ -41,13 +40,13 @@ static bool set_character(const Flags *flags, const char *name, Draft *draft, co
     if (!name)
         return true;
     const char *given = flags_get(flags, name);
-    const int code = *given != '\\' ? (unsigned char)*given : scalar_parse_character(given);
+    const int code = *given != '\\' ? (unsigned char)*given : notation_read_character(given);
     if (!*given || code < 0 || code > 127 || (*given == '\\' && given[1] && !strchr("0bnrt\"'\\", given[1])))
         return fail(error, ERROR_FATAL,
                     "--%s must be one ASCII character, not '%s'\nhint: write it as '|', '\\t', '\\001' or '\\0x7c'",
                     name, given);
     if (*given != '\\' && given[1])
-        launch_warn("--%s takes one character, so only '%c' is used", name, code);
+        log_warning("--%s takes one character, so only '%c' is used", name, code);
     g_autofree char *origin = g_strconcat("--", name, NULL);
     g_autofree char *spelled = code == 0               ? g_strdup("none")
                                : code == '\t'          ? g_strdup("\\t")
@@ -97,10 +96,11 @@ static bool translate_quotes(const Flags *flags, bool reading, Draft *draft, GEr
 
 static void translate_for_hive(const Flags *flags, Draft *draft)
 {
-    if (flags_any(flags, OUT_FLAGS) && !draft_find(draft, "text.field-delimiter"))
+    if (flags_any(flags, "fields-terminated-by lines-terminated-by escaped-by " QUOTE_FLAGS) &&
+        !draft_find(draft, "text.field-delimiter"))
         draft_set(draft, "text.field-delimiter", ",", "--fields-terminated-by");
     if (flags_any(flags, QUOTE_FLAGS))
-        launch_warn(
+        log_warning(
             "Hive would read the quotes of --%s as part of the values, so special characters are escaped instead",
             flags_any(flags, QUOTE_FLAGS));
 }

@@ -1,6 +1,7 @@
 #include "agent/connectors/hbase/rest.h"
 
 #include "agent/net/backoff.h"
+#include "formats/excerpt.h"
 
 #define TRIES 5
 #define PATIENCE (5 * G_TIME_SPAN_MINUTE) /* The server has tries of its own while a region moves. */
@@ -77,7 +78,7 @@ static char *quote_body(const HttpReply *reply)
                                               (gssize)MIN(reply->body.size, (size_t)16 * MOST_QUOTED));
     g_autoptr(GRegex) noise = g_regex_new("(?s)(\\tat .*|<head>.*</head>|<[^>]*>|[\\s\\p{Cc}])+", 0, 0, NULL);
     g_autofree char *plain = g_strstrip(g_regex_replace_literal(noise, text, -1, 0, " ", 0, NULL));
-    return g_utf8_substring(plain, 0, MIN(g_utf8_strlen(plain, -1), MOST_QUOTED));
+    return excerpt(plain, MOST_QUOTED, "");
 }
 
 static bool explain_status(const HttpReply *reply, GError **error)

@@ -1,6 +1,7 @@
 #include "agent/connectors/mainframe/ftp.h"
 
 #include "agent/net/trust.h"
+#include "agent/net/url.h"
 
 #include <curl/curl.h>
 
@@ -71,7 +72,7 @@ Ftp *ftp_new(const FtpLogin *login, Cancel *cancel)
     *self = (Ftp){
         .easy = curl_easy_init(),
         .cancel = cancel,
-        .server = g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port < 0 ? 21 : port),
+        .server = host_and_port(host, port < 0 ? 21 : (unsigned)port),
         .uses_tls = g_str_equal(scheme, "ftps"),
         .starts_with_tls = g_str_equal(scheme, "ftps") && port == IMPLICIT_TLS_PORT,
         .login_is_one_line = !strpbrk(username, "\r\n") && !strpbrk(password, "\r\n"),

@@ -3,6 +3,7 @@
 #include "agent/database/dialect.h"
 #include "agent/database/export/dialect.h"
 #include "agent/database/export/spelled.h"
+#include "formats/arrange.h"
 #include "formats/value/numeral.h"
 #include "formats/value/powers.h"
 #include "formats/value/print.h"
@@ -151,10 +152,9 @@ static const char *find_string_fault(const Limits *self, const ExportDialect *di
                                         : NULL;
     if (fault)
         return fault;
-    size_t characters = 0;
-    for (size_t i = 0; self->max_characters > 0 && size > self->max_characters && i < size; i++)
-        characters += (text[i] & 0xc0) != 0x80;
-    return characters > self->max_characters ? TOO_LONG : spelled_find_fault(self, text, size);
+    const uint64_t most = self->max_characters;
+    return most > 0 && size > most && count_characters(text, size) > most ? TOO_LONG
+                                                                          : spelled_find_fault(self, text, size);
 }
 
 const char *limits_find_fault(const Limits *self, const Dialect *dialect, const Column *column, size_t row)

@@ -135,23 +135,23 @@ char *statements_create(const Statements *self, const char *kind, const char *so
                            kind, source, self->list, self->target->table->sql);
 }
 
-static char *join_keys(const Statements *self, const char *before, const char *after, const char *separator)
+static char *join_keys(const Statements *self, const char *after, const char *separator)
 {
     GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < self->keys->len; i++)
-        g_string_append_printf(sql, "%s%s%s%s", i > 0 ? separator : "", before, name_at(self, self->keys, i), after);
+        g_string_append_printf(sql, "%s%s%s", i > 0 ? separator : "", name_at(self, self->keys, i), after);
     return g_string_free(sql, false);
 }
 
-char *statements_key_list(const Statements *self, const char *prefix)
+char *statements_key_list(const Statements *self)
 {
-    return join_keys(self, prefix, "", ", ");
+    return join_keys(self, "", ", ");
 }
 
 char *statements_find_repeated_key(const Statements *self, const char *source)
 {
-    g_autofree char *list = statements_key_list(self, "");
-    g_autofree char *known = join_keys(self, "", " IS NOT NULL", " AND ");
+    g_autofree char *list = statements_key_list(self);
+    g_autofree char *known = join_keys(self, " IS NOT NULL", " AND ");
     return g_strdup_printf("SELECT %s FROM %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1", list, source, known,
                            list);
 }

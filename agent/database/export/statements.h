@@ -31,8 +31,8 @@ char *statements_insert_all(const Statements *self, const char *source, bool onl
 /* What follows a list of NEW_ROW's columns to select those whose key the target lacks. */
 char *statements_from_absent(const Statements *self, const char *source);
 
-/* The key's columns, each after `prefix`. */
-char *statements_key_list(const Statements *self, const char *prefix);
+/* The key's columns, with commas between them. */
+char *statements_key_list(const Statements *self);
 
 /* Fails unless the user's `condition` is whole: an unclosed parenthesis or comment could reach past it. */
 char *statements_delete_where(const Statements *self, const char *condition, GError **error);

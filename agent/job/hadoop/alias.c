@@ -30,8 +30,7 @@ static GBytes *read_store(const char *provider, SecretFetch fetch, const Site *s
     g_auto(GStrv) parts =
         g_regex_split_simple("^(?:local)?jceks://(\\w+)@?([^/]*)(/.*)$", provider, G_REGEX_CASELESS, 0);
     if (g_strv_length(parts) < 4) {
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                    "it is not a JCEKS provider\nhint: write jceks://file/PATH or jceks://hdfs/PATH");
+        fail(error, ERROR_FATAL, "it is not a JCEKS provider\nhint: write jceks://file/PATH or jceks://hdfs/PATH");
         return NULL;
     }
     g_autofree char *url = g_strconcat(parts[1], "://", parts[2], parts[3], NULL);
@@ -39,7 +38,7 @@ static GBytes *read_store(const char *provider, SecretFetch fetch, const Site *s
         return fetch(url, site, error);
     if (g_file_test(parts[3], G_FILE_TEST_EXISTS))
         return small_file_read(parts[3], error);
-    g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "the file does not exist, or its folder cannot be read");
+    fail(error, ERROR_NOT_FOUND, "the file does not exist, or its folder cannot be read");
     return NULL;
 }
 
@@ -78,9 +77,9 @@ char *alias_read(const char *alias, SecretFetch fetch, const Site *site, GError 
     }
     char *plain = hadoop_conf_get(site->hadoop, alias);
     if (!plain)
-        g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND,
-                    "no credential provider has the alias '%s'%s\nhint: name its store, as jceks://file/PATH or "
-                    "jceks://hdfs/PATH, in the site file's 'credential-providers' or in Hadoop's " PROVIDERS_KEY,
-                    alias, tried->str);
+        fail(error, ERROR_NOT_FOUND,
+             "no credential provider has the alias '%s'%s\nhint: name its store, as jceks://file/PATH or "
+             "jceks://hdfs/PATH, in the site file's 'credential-providers' or in Hadoop's " PROVIDERS_KEY,
+             alias, tried->str);
     return plain;
 }

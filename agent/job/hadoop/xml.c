@@ -79,8 +79,8 @@ static void start_element(GMarkupParseContext *context, const char *element, con
     self->open_field = NULL;
     self->has_root = true;
     if (++self->depth > MAX_NESTING) {
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                    "elements are nested more than %d deep\nhint: check that it is the right file", MAX_NESTING);
+        fail(error, ERROR_FATAL, "elements are nested more than %d deep\nhint: check that it is the right file",
+             MAX_NESTING);
     } else if (self->skipped_from) {
         return;
     } else if (g_str_equal(name, "include")) {
@@ -107,8 +107,8 @@ static void end_element(G_GNUC_UNUSED GMarkupParseContext *context, const char *
         if (self->skipped_from == self->depth)
             self->skipped_from = 0;
     } else if (self->missing && g_str_equal(local_name(element), "include")) {
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL,
-                    "it includes '%s', which does not exist\nhint: copy that file from the cluster too", self->missing);
+        fail(error, ERROR_FATAL, "it includes '%s', which does not exist\nhint: copy that file from the cluster too",
+             self->missing);
     } else if (g_str_equal(local_name(element), "property")) {
         const XmlProperty property = {
             .name = g_strstrip(self->fields[NAME]->str),

@@ -1,5 +1,5 @@
 /* The folders that runs write to, and a DataNode by way of one of them. */
-#include "agent/job/scalar.h"
+#include "agent/net/url.h"
 #include "agent/run/doctor/check.h"
 #include "agent/run/table_jobs.h"
 #include "agent/run/target_folder.h"

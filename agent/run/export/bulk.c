@@ -113,10 +113,8 @@ bool route_bulk_insert(Attempt *self, GError **error)
 static char *show_key(const Rows *rows, size_t row)
 {
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < rows->schema->count; i++) {
-        g_autofree char *value = show_text(rows_get(rows, row, i));
-        g_string_append_printf(text, "%s%s", i > 0 ? " and " : "", value);
-    }
+    for (size_t i = 0; i < rows->schema->count; i++)
+        show_key_part(text, show_text(rows_get(rows, row, i)));
     return g_string_free(text, false);
 }
 
@@ -147,7 +145,7 @@ static bool find_unmatched(Attempt *self, const char *source, GError **error)
     if (self->unmatched == 0)
         return counted;
     g_autofree char *from = statements_from_absent(self->statements, source);
-    g_autofree char *keys = statements_key_list(self->statements, "");
+    g_autofree char *keys = statements_key_list(self->statements);
     g_autoptr(Rows) first =
         query_printf(self->connection, error, "SELECT %s %s LIMIT %d", keys, from, UNMATCHED_KEYS_SHOWN);
     for (size_t row = 0; first && row < first->count; row++)

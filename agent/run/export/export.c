@@ -8,6 +8,7 @@
 #include "agent/run/export/probe.h"
 #include "agent/run/export/survey.h"
 #include "agent/run/memory.h"
+#include "agent/run/rehearse/rehearse.h"
 #include "agent/run/run_options.h"
 #include "agent/run/yarn/export_tasks.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     Cancel *cancel;
     Report *report;
     Pool *pool;
+    Connection *connection; /* The one that found the target, until the first attempt takes it. */
     Feed *feed;
     ExportTarget *target;
     IntakePlan plan;
@@ -28,8 +30,15 @@ typedef struct {
     bool may_repeat; /* The last attempt is known to have changed nothing. */
 } Export;
 
+static void disconnect(Export *self)
+{
+    if (self->connection)
+        pool_give(self->pool, g_steal_pointer(&self->connection), false);
+}
+
 static void export_clear(Export *self)
 {
+    disconnect(self);
     g_clear_pointer(&self->statements, statements_free);
     g_clear_pointer(&self->plan.read, schema_unref);
     g_clear_pointer(&self->plan.stored, schema_unref);
@@ -44,12 +53,12 @@ static bool find_target(Export *self, GError **error)
     Backoff backoff = {.max_tries = EXPORT_TRIES, .cancel = self->cancel};
     g_autoptr(GError) cause = NULL;
     do {
-        Connection *connection = pool_take(self->pool, POOL_WAIT, self->cancel, &cause);
-        if (!connection)
-            continue;
-        self->target = job->call ? export_target_of_routine(connection, job->call, &cause)
-                                 : export_target_of_table(connection, job, &cause);
-        pool_give(self->pool, connection, false);
+        self->connection = pool_take(self->pool, POOL_WAIT, self->cancel, &cause);
+        if (self->connection)
+            self->target = job->call ? export_target_of_routine(self->connection, job->call, &cause)
+                                     : export_target_of_table(self->connection, job, &cause);
+        if (!self->target)
+            disconnect(self);
     } while (!self->target && backoff_retry(&backoff, &cause, error));
     return self->target != NULL;
 }
@@ -93,6 +102,7 @@ static bool check_rows(const Export *self, uint64_t rows, GError **error)
 /* Where nothing can be undone, a bad record must show before the first row is sent. */
 static bool read_ahead(Export *self, GError **error)
 {
+    disconnect(self); /* It could idle for longer than the server allows. */
     report_note(self->report,
                 "table '%s' is stored by %s, which may not undo a change: if the server refuses a row or the run is "
                 "killed, part of the rows stay",
@@ -145,13 +155,23 @@ static void pass_on_cancel(void *cancel)
     cancel_fire(cancel, "interrupted");
 }
 
+static bool connect_attempt(Export *self, Attempt *attempt, GError **error)
+{
+    attempt->connection = g_steal_pointer(&self->connection);
+    if (attempt->connection) {
+        pool_set_cancel(self->pool, attempt->connection, attempt->cancel);
+        return true;
+    }
+    attempt->connection = pool_take(self->pool, POOL_WAIT, attempt->cancel, error);
+    return attempt->connection && export_prepare_session(attempt->connection, error);
+}
+
 static bool write_rows(Export *self, Attempt *attempt, GError **error)
 {
     const Route route = choose_route(self);
     IntakePlan plan = self->plan;
     plan.mappers = route == route_row_by_row ? 1 : plan.mappers;
-    attempt->connection = pool_take(self->pool, POOL_WAIT, attempt->cancel, error);
-    if (!attempt->connection || !export_prepare_session(attempt->connection, error) ||
+    if (!connect_attempt(self, attempt, error) ||
         (self->needs_probe && route != route_yarn && !probe_rows(self, attempt, error)))
         return false;
     meter_enter(self->report->meter, STAGE_EXPORTING);
@@ -222,29 +242,6 @@ static bool write_with_retries(Export *self, GError **error)
     return true;
 }
 
-static void outline(const Export *self, GError **error)
-{
-    Attempt attempt = {self->job, &self->plan, self->statements, .report = self->report};
-    attempt.connection = pool_take(self->pool, POOL_WAIT, self->cancel, error);
-    if (!attempt.connection)
-        return;
-    export_outline(&attempt, error);
-    pool_give(self->pool, attempt.connection, false);
-}
-
-static bool rehearse(Export *self, bool is_prepared, GError *cause, GError **error)
-{
-    report_start_dry_run(self->report);
-    if (is_prepared && self->report->plan)
-        outline(self, &cause);
-    else if (is_prepared && survey_rows(&self->plan, self->cancel, self->report, &cause))
-        check_rows(self, self->report->rows, &cause);
-    if (cause)
-        report_refuse(self->report, cause);
-    g_clear_error(&cause);
-    return report_check_refusals(self->report, error);
-}
-
 static bool prepare(Export *self, const RunContext *context, GError **error)
 {
     const Job *job = self->job;
@@ -261,14 +258,23 @@ static bool prepare(Export *self, const RunContext *context, GError **error)
     return job->engine != ENGINE_YARN || yarn_check_export(job, &self->plan, self->report, error);
 }
 
-bool export_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
+static bool rehearse(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
 {
     g_auto(Export) self = {.job = job, .site = context->site, .cancel = cancel, .report = report};
-    if (((const RunOptions *)context->options)->dry_run) {
-        GError *cause = NULL;
-        const bool is_prepared = prepare(&self, context, &cause);
-        return rehearse(&self, is_prepared, cause, error);
-    }
+    if (!prepare(&self, context, error))
+        return false;
+    if (report->plan)
+        return export_outline(
+            &(Attempt){job, &self.plan, self.statements, .connection = self.connection, .report = report}, error);
+    disconnect(&self);
+    return survey_rows(&self.plan, cancel, report, error) && check_rows(&self, report->rows, error);
+}
+
+bool export_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
+{
+    if (((const RunOptions *)context->options)->dry_run)
+        return rehearse_action(rehearse, job, context, cancel, report, error);
+    g_auto(Export) self = {.job = job, .site = context->site, .cancel = cancel, .report = report};
     return prepare(&self, context, error) && (!self.target->fragile_engine || read_ahead(&self, error)) &&
            write_with_retries(&self, error);
 }

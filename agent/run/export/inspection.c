@@ -1,5 +1,6 @@
 #include "agent/run/export/inspection.h"
 
+#include "formats/excerpt.h"
 #include "formats/value/parse_loose.h"
 #include "formats/value/print.h"
 
@@ -9,12 +10,11 @@ char *show_text(const char *text)
 {
     if (!text)
         return g_strdup("NULL");
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *start = excerpt(text, SHOWN_CHARACTERS, "...");
     GString *shown = g_string_new("'");
-    const char *at = valid;
-    for (int count = 0; *at && count < SHOWN_CHARACTERS; count++, at = g_utf8_next_char(at))
+    for (const char *at = start; *at; at = g_utf8_next_char(at))
         g_string_append_unichar(shown, g_unichar_iscntrl(g_utf8_get_char(at)) ? '?' : g_utf8_get_char(at));
-    g_string_append(shown, *at ? "...'" : "'");
+    g_string_append_c(shown, '\'');
     return g_string_free(shown, false);
 }
 
@@ -22,6 +22,12 @@ char *show_value(const Column *column, size_t row)
 {
     g_autofree char *text = column_is_valid(column, row) ? column_value_to_string(column, row) : NULL;
     return show_text(text);
+}
+
+void show_key_part(GString *key, char *shown)
+{
+    g_string_append_printf(key, "%s%s", key->len > 0 ? " and " : "", shown);
+    g_free(shown);
 }
 
 static void fault_clear(void *fault)

@@ -16,3 +16,6 @@ GArray *inspect_batch(const ExportTarget *target, const Batch *batch, uint64_t *
 /* A value as messages show it: short, printable and in quotes. */
 char *show_value(const Column *column, size_t row);
 char *show_text(const char *text);
+
+/* Adds one of those, which it takes, to the text of a key. */
+void show_key_part(GString *key, char *shown);

@@ -63,7 +63,7 @@ static bool add_writing(const Attempt *self, GError **error)
         return add_row_statement(self, statements_insert(statements, statements->target->table->sql), error);
     }
     const bool is_upsert = job->update_mode == UPDATE_MODE_UPSERT;
-    g_autofree char *keys = statements_key_list(statements, "");
+    g_autofree char *keys = statements_key_list(statements);
     plan_add_effect(plan, "updates the rows that match by %s%s", keys, is_upsert ? ", and inserts the others" : "");
     return (statements->others->len == 0 || add_row_statement(self, statements_update(statements), error)) &&
            (!is_upsert ||

@@ -59,7 +59,7 @@ static bool probe_rows(const IntakePlan *plan, Connection *connection, const Par
                 cause ? cause->message : "the server would round or cut it" FAULT_HINT);
 }
 
-bool probe_parcel(const IntakePlan *plan, Connection *connection, const Parcel *parcel, GError **error)
+static bool probe_parcel(const IntakePlan *plan, Connection *connection, const Parcel *parcel, GError **error)
 {
     for (size_t i = 0; i < plan->stored->count; i++)
         if (condition_of(plan, i) && !probe_rows(plan, connection, parcel, i, 0, parcel->batch.row_count, error))

@@ -5,6 +5,4 @@
 bool probe_is_needed(const IntakePlan *plan);
 
 /* Fails at a value that the server would change, or cannot read. The connection must be in no transaction. */
-bool probe_parcel(const IntakePlan *plan, Connection *connection, const Parcel *parcel, GError **error);
-/* The same for every row of the feed. */
 bool probe_all(const IntakePlan *plan, Connection *connection, Cancel *cancel, GError **error);

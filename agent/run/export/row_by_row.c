@@ -35,11 +35,9 @@ static void note_unmatched(Attempt *self, const Pending *pending)
     self->unmatched += pending->count;
     for (size_t i = 0; i < pending->count && self->unmatched_keys->len < UNMATCHED_KEYS_SHOWN; i++) {
         GString *text = g_string_new(NULL);
-        for (size_t k = 0; k < keys->len; k++) {
-            g_autofree char *value =
-                show_value(&pending->parcel->batch.columns[g_array_index(keys, size_t, k)], pending->rows[i]);
-            g_string_append_printf(text, "%s%s", k > 0 ? " and " : "", value);
-        }
+        for (size_t k = 0; k < keys->len; k++)
+            show_key_part(
+                text, show_value(&pending->parcel->batch.columns[g_array_index(keys, size_t, k)], pending->rows[i]));
         g_ptr_array_add(self->unmatched_keys, g_string_free(text, false));
     }
 }

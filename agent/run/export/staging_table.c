@@ -103,7 +103,7 @@ static bool check_apart(Attempt *self, const Table *table, GError **error)
 }
 
 /* The staging table's columns must keep what the target's do. */
-Table *staging_table_look_up(Attempt *self, GError **error)
+static Table *look_up(Attempt *self, GError **error)
 {
     const Statements *statements = self->statements;
     g_autoptr(Table) table = table_look_up(self->connection, self->job->staging_table, error);
@@ -129,6 +129,14 @@ Table *staging_table_look_up(Attempt *self, GError **error)
     return g_steal_pointer(&table);
 }
 
+Table *staging_table_look_up(Attempt *self, GError **error)
+{
+    Table *table = look_up(self, error);
+    if (!table)
+        g_prefix_error(error, "staging-table: ");
+    return table;
+}
+
 bool staging_table_check_count(Attempt *self, const Table *table, ErrorCode if_short, GError **error)
 {
     uint64_t staged = 0;
@@ -152,10 +160,8 @@ static bool move_rows(Attempt *self, const Table *table, GError **error)
 bool route_staging_table(Attempt *self, GError **error)
 {
     g_autoptr(Table) table = staging_table_look_up(self, error);
-    if (!table) {
-        g_prefix_error(error, "staging-table: ");
+    if (!table)
         return false;
-    }
     bool is_ours = false;
     if (attempt_begin(self, error) && attempt_lock(self, table, error) && fill(self, table, &is_ours, error) &&
         move_rows(self, table, error))

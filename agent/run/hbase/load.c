@@ -6,6 +6,7 @@
 #include "agent/run/hbase/row_key.h"
 #include "agent/run/incremental/increment.h"
 #include "agent/run/plan/plan.h"
+#include "agent/run/rehearse/rehearse.h"
 
 #include <inttypes.h>
 
@@ -225,13 +226,8 @@ bool hbase_verify_job(const Job *given, const RunContext *context, Cancel *cance
 
 bool hbase_load_job(const Job *job, const RunContext *context, Cancel *cancel, Report *report, GError **error)
 {
-    if (((const RunOptions *)context->options)->dry_run) {
-        report_start_dry_run(report);
-        g_autoptr(GError) cause = NULL;
-        if (!load(job, context, cancel, report, &cause))
-            report_refuse(report, cause);
-        return cancel_check(cancel, error) && report_check_refusals(report, error);
-    }
+    if (((const RunOptions *)context->options)->dry_run)
+        return rehearse_action(load, job, context, cancel, report, error);
     if (!load(job, context, cancel, report, error))
         return false;
     g_autoptr(Report) unheard = report_new(job->name);

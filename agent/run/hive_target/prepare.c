@@ -2,6 +2,7 @@
 #include "agent/hive/columns.h"
 #include "agent/hive/fit.h"
 #include "agent/hive/folder.h"
+#include "agent/hive/readable.h"
 #include "agent/run/hive_settings.h"
 #include "agent/run/hive_target/private.h"
 

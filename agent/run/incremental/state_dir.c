@@ -2,6 +2,7 @@
  * state in force stays whole while the next is announced. To confirm a commit is to settle it. */
 #include "agent/run/incremental/state_dir.h"
 
+#include "agent/net/url.h"
 #include "agent/run/incremental/state.h"
 #include "agent/run/publish/steps.h"
 #include "agent/run/status/target_status.h"
@@ -49,7 +50,7 @@ char *state_dir_folder_name(const char *job)
     return g_strconcat(name, ".state", NULL);
 }
 
-Location *state_dir_locate(const Job *job, const Site *site, GError **error)
+static Location *locate(const Job *job, const Site *site, GError **error)
 {
     g_autofree char *folder = state_dir_folder_name(job->name);
     g_autofree char *path = g_build_path("/", job->incremental->state_dir, folder, NULL);
@@ -58,7 +59,7 @@ Location *state_dir_locate(const Job *job, const Site *site, GError **error)
 
 bool state_dir_last_commit(const Job *job, const Site *site, Record **out_record, GError **error)
 {
-    g_autoptr(Location) folder = state_dir_locate(job, site, error);
+    g_autoptr(Location) folder = locate(job, site, error);
     g_autoptr(Record) newest = NULL;
     uint64_t newest_run = 0;
     for (size_t i = 0; folder && i < G_N_ELEMENTS(slots); i++) {
@@ -79,7 +80,7 @@ bool state_dir_last_commit(const Job *job, const Site *site, Record **out_record
 StateDir *state_dir_open(const Job *job, const Site *site, Report *report, GError **error)
 {
     g_autoptr(StateDir) self = g_new(StateDir, 1);
-    *self = (StateDir){job, site, report, .folder = state_dir_locate(job, site, error)};
+    *self = (StateDir){job, site, report, .folder = locate(job, site, error)};
     self->publisher = self->folder ? take(self, self->folder, error) : NULL;
     self->state = self->publisher ? publisher_recover(self->publisher, error) : NULL;
     if (!self->state)
@@ -145,18 +146,12 @@ static Fate ask_earlier_target(const StateDir *self, const char *url, GError **e
     return !self->job->hive_table && settle(self, publisher, error) ? fate : ROWS_UNKNOWN;
 }
 
-static bool check_outside(const StateDir *self, const Location *target, GError **error)
-{
-    g_autofree char *inside = path_in(target->url, "");
-    return !g_str_has_prefix(self->folder->url, inside) ||
-           fail(error, ERROR_FATAL, "state-dir is inside the target %s\nhint: choose a folder outside it", target->url);
-}
-
 bool state_dir_resolve(StateDir *self, const Location *target, Publisher *publisher, const TargetState *state,
                        bool accept_gaps, GError **error)
 {
-    if (!check_outside(self, target, error))
-        return false;
+    if (path_is_inside(self->folder->url, target->url))
+        return fail(error, ERROR_FATAL, "state-dir is inside the target %s\nhint: choose a folder outside it",
+                    target->url);
     if (!self->state->head_is_unsettled)
         return true;
     const uint64_t rows = self->state->head->rows;

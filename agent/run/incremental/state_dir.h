@@ -10,7 +10,6 @@ typedef struct StateDir StateDir;
 
 /* The job's folder under its `state-dir`. Deleting it forgets the state. */
 char *state_dir_folder_name(const char *job);
-Location *state_dir_locate(const Job *job, const Site *site, GError **error);
 
 /* The last confirmed run, with its time, rows and watermark; NULL in `out_record` if none. It takes no lock. */
 bool state_dir_last_commit(const Job *job, const Site *site, Record **out_record, GError **error);

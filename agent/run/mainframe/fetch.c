@@ -12,6 +12,7 @@
 #include "agent/run/plan/landing.h"
 #include "agent/run/plan/plan.h"
 #include "agent/run/publish/steps.h"
+#include "agent/run/rehearse/rehearse.h"
 #include "formats/arrange.h"
 
 #define TRIES 3
@@ -197,9 +198,5 @@ bool mainframe_fetch_job(const Job *given, const RunContext *context, Cancel *ca
     if (!((const RunOptions *)context->options)->dry_run)
         return fetch(&job, context, cancel, report, error) &&
                (!job.verify || import_verify(&job, context, cancel, report, error));
-    report_start_dry_run(report);
-    g_autoptr(GError) cause = NULL;
-    if (!fetch(&job, context, cancel, report, &cause))
-        report_refuse(report, cause);
-    return cancel_check(cancel, error) && report_check_refusals(report, error);
+    return rehearse_action(fetch, &job, context, cancel, report, error);
 }

@@ -2,6 +2,7 @@
  * that slice are copied unless they have one of them. */
 #include "agent/run/overlay/overlay.h"
 
+#include "agent/net/url.h"
 #include "agent/run/destination.h"
 #include "agent/run/file_series.h"
 #include "agent/run/overlay/shape.h"
@@ -141,8 +142,7 @@ static bool find_key(Run *self, GError **error)
 
 static bool check_outside(const Location *target, const Side *side, GError **error)
 {
-    g_autofree char *inside = g_strconcat(side->location->url, "/", NULL);
-    return !g_str_has_prefix(target->url, inside) ||
+    return !path_is_inside(target->url, side->location->url) ||
            fail(error, ERROR_FATAL, "the target is inside '%s'\nhint: choose a folder beside it", side->location->url);
 }
 

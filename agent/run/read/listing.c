@@ -165,6 +165,15 @@ bool listing_check_size(const Listing *self, GError **error)
                 self->location->url, bytes, self->head->totals.bytes);
 }
 
+void listing_add_keys(const Listing *self, Schema *schema)
+{
+    for (size_t i = 0; self->head && i < self->head->partitions->count; i++)
+        schema_add_copy(schema, &self->head->partitions->fields[i]);
+    for (unsigned i = 0; i < self->keys->len; i++)
+        if (!schema_has_name(schema, self->keys->pdata[i]))
+            schema_add(schema, self->keys->pdata[i], (Type){.id = TYPE_STRING}, NULL);
+}
+
 void listing_free(Listing *self)
 {
     g_ptr_array_unref(self->files);

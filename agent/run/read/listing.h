@@ -37,5 +37,8 @@ bool listing_check_files(const Listing *self, GError **error);
 /* The records of old commits are dropped, so only the totals can tell that one of their files was lost or cut. */
 bool listing_check_size(const Listing *self, GError **error);
 
+/* Adds a field for each key of the folders: in its type if a commit gives that, else as a string. */
+void listing_add_keys(const Listing *self, Schema *schema);
+
 void listing_free(Listing *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listing, listing_free)

@@ -71,11 +71,7 @@ static Schema *with_keys(const Schema *columns, const Listing *listing)
     Schema *schema = schema_new();
     for (size_t i = 0; i < columns->count; i++)
         schema_add_copy(schema, &columns->fields[i]);
-    for (size_t i = 0; listing->head && i < listing->head->partitions->count; i++)
-        schema_add_copy(schema, &listing->head->partitions->fields[i]);
-    for (unsigned i = 0; i < listing->keys->len; i++)
-        if (!schema_has_name(schema, listing->keys->pdata[i]))
-            schema_add(schema, listing->keys->pdata[i], (Type){.id = TYPE_STRING}, NULL);
+    listing_add_keys(listing, schema);
     return schema;
 }
 

@@ -88,3 +88,12 @@ bool rehearse_import(const Job *job, const RunContext *context, Cancel *cancel, 
         g_ptr_array_set_size(report->plan->effects, 0);
     return cancel_check(cancel, error) && report_check_refusals(report, error);
 }
+
+bool rehearse_action(JobAction action, const Job *job, const RunContext *context, Cancel *cancel, Report *report,
+                     GError **error)
+{
+    report_start_dry_run(report);
+    GError *cause = NULL;
+    note_refusal(report, action(job, context, cancel, report, &cause), &cause);
+    return cancel_check(cancel, error) && report_check_refusals(report, error);
+}

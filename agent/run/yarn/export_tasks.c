@@ -152,10 +152,8 @@ bool route_yarn(Attempt *self, GError **error)
 {
     const bool is_named = self->job->staging_table != NULL;
     g_autoptr(Table) table = is_named ? staging_table_look_up(self, error) : NULL;
-    if (is_named && !table) {
-        g_prefix_error(error, "staging-table: ");
+    if (is_named && !table)
         return false;
-    }
     bool is_ours = false;
     if (stage(self, &table, &is_ours, error) && move_rows(self, table, error) &&
         (!is_named || staging_table_delete_rows(self->connection, table, error)))

@@ -6,8 +6,6 @@
 #include "agent/net/redact.h"
 #include "agent/storage/storage.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 void credentials_clear(Credentials *self)
 {
     g_free(self->key_id);
@@ -44,15 +42,13 @@ static char *read_shared_file(const char *path, GError **error)
         g_prefix_error(error, "cannot read %s: ", path);
         return NULL;
     }
-    size_t size = 0;
-    const char *text = g_bytes_get_data(bytes, &size);
-    return g_strndup(size > 0 ? text : "", size);
+    return small_file_text(bytes, &(size_t){0});
 }
 
 /* Not GKeyFile: that refuses comments after ";", and quotes the line at fault, which may hold a secret. */
 static char *profile_value(const char *text, const char *profile, const char *key)
 {
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     bool is_inside = false;
     const char *value = "";
     for (char **at = lines; *at; at++) {
@@ -93,7 +89,7 @@ static bool from_environment(Credentials *self)
 static GBytes *fetch_store(const char *url, const Site *site, GError **error)
 {
     if (g_strcmp0(g_uri_peek_scheme(url), "s3a") == 0) {
-        g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "it is on S3 itself");
+        fail(error, ERROR_NOT_FOUND, "it is on S3 itself");
         return NULL;
     }
     g_autoptr(Location) file = location_open(url, site, error);
@@ -103,7 +99,7 @@ static GBytes *fetch_store(const char *url, const Site *site, GError **error)
 /* Leaves `*out_value` NULL if neither a credential provider nor the configuration has it. */
 static bool hadoop_secret(const Site *site, const char *bucket, const char *key, char **out_value, GError **error)
 {
-    g_autofree char *own = g_strconcat("fs.s3a.bucket.", bucket, ".", key, NULL);
+    g_autofree char *own = s3_bucket_key(bucket, key);
     g_autofree char *common = g_strconcat("fs.s3a.", key, NULL);
     const char *const aliases[] = {own, common};
     for (size_t i = 0; site && i < G_N_ELEMENTS(aliases) && !*out_value; i++) {

@@ -35,9 +35,14 @@ const char *s3_variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+char *s3_bucket_key(const char *bucket, const char *key)
+{
+    return g_strconcat("fs.s3a.bucket.", bucket, ".", key, NULL);
+}
+
 static char *hadoop_setting(const Site *site, const char *bucket, const char *key)
 {
-    g_autofree char *own = g_strconcat("fs.s3a.bucket.", bucket, ".", key, NULL);
+    g_autofree char *own = s3_bucket_key(bucket, key);
     g_autofree char *common = g_strconcat("fs.s3a.", key, NULL);
     const HadoopConf *conf = site ? site->hadoop : NULL;
     char *value = hadoop_conf_get(conf, own);

@@ -81,7 +81,7 @@ char *s3_reply_etag(const Reply *reply, GError **error)
     const char *etag = reply->result ? element_text(reply->result, "ETag") : http_reply_header(&reply->http, "etag");
     if (etag && *etag && s3_is_word(etag))
         return *etag == '"' ? g_strdup(etag) : g_strdup_printf("\"%s\"", etag);
-    g_set_error(error, AGENT_ERROR, ERROR_FATAL, "the reply of the S3 store has no ETag");
+    fail(error, ERROR_FATAL, "the reply of the S3 store has no ETag");
     return NULL;
 }
 

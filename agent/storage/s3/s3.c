@@ -40,7 +40,7 @@ static Entry *status(Storage *storage, const char *path, GError **error)
         return g_memdup2(&(Entry){.name = g_path_get_basename(path), .is_folder = true, .is_ours = true},
                          sizeof(Entry));
     if (error_is(cause, ERROR_NOT_FOUND))
-        g_set_error(error, AGENT_ERROR, ERROR_NOT_FOUND, "it does not exist");
+        fail(error, ERROR_NOT_FOUND, "it does not exist");
     else
         g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
@@ -65,7 +65,7 @@ static GBytes *read_range(Storage *storage, const char *path, uint64_t offset, s
     if (!was_read)
         g_propagate_error(error, g_steal_pointer(&cause));
     else if (reply.http.body.size > length || (offset > 0 && reply.http.status != 206))
-        g_set_error(error, AGENT_ERROR, ERROR_FATAL, "the S3 store sent other bytes than the range asked for");
+        fail(error, ERROR_FATAL, "the S3 store sent other bytes than the range asked for");
     else
         return take_body(&reply);
     return NULL;
@@ -140,8 +140,7 @@ static bool lend(Storage *storage, GHashTable *settings, G_GNUC_UNUSED GError **
                                     {"session.token", self->credentials.token},
                                     {"endpoint.region", self->endpoint.region}};
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
-        g_hash_table_insert(settings, g_strconcat("fs.s3a.bucket.", self->bucket, ".", pairs[i][0], NULL),
-                            g_strdup(pairs[i][1]));
+        g_hash_table_insert(settings, s3_bucket_key(self->bucket, pairs[i][0]), g_strdup(pairs[i][1]));
     return true;
 }
 

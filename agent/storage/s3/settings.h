@@ -25,6 +25,9 @@ typedef struct {
 bool s3_find_credentials(Credentials *self, const char *bucket, const Site *site, GError **error);
 void credentials_clear(Credentials *self);
 
+/* The name that one of Hadoop's fs.s3a settings has for this bucket alone. */
+char *s3_bucket_key(const char *bucket, const char *key);
+
 /* Each gives NULL for what is unset or empty. */
 
 const char *s3_variable(const char *name);

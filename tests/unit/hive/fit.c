@@ -1,5 +1,6 @@
 #include "agent/hive/fit.h"
 #include "agent/hive/folder.h"
+#include "agent/hive/readable.h"
 #include "tests/unit/helpers.h"
 
 #include <criterion/criterion.h>

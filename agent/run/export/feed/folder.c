@@ -18,16 +18,6 @@ Folder *folder_list(const char *path, const Site *site, GError **error)
     return g_steal_pointer(&self);
 }
 
-static void add_keys(Folder *self)
-{
-    const Listing *listing = self->listing;
-    for (size_t i = 0; listing->head && i < listing->head->partitions->count; i++)
-        schema_add_copy(self->keys, &listing->head->partitions->fields[i]);
-    for (unsigned i = 0; i < listing->keys->len; i++)
-        if (!schema_has_name(self->keys, listing->keys->pdata[i]))
-            schema_add(self->keys, listing->keys->pdata[i], (Type){.id = TYPE_STRING}, NULL);
-}
-
 static bool pick_partition(Folder *self, const Pair *pair, GError **error)
 {
     const Field *key = self->keys->fields, *end = key + self->keys->count;
@@ -105,7 +95,7 @@ Folder *folder_open(const Job *job, const Site *site, GError **error)
              self->listing->files->len > 0 ? " that matches" : "");
         return NULL;
     }
-    add_keys(self);
+    listing_add_keys(self->listing, self->keys);
     for (unsigned i = 0; i < job->partition_count; i++)
         if (!pick_partition(self, &job->partition[i], error))
             return NULL;

@@ -8,18 +8,12 @@
 #include "agent/run/read/data_file.h"
 #include "formats/widening.h"
 
-static bool is_true(const HiveTable *table, const char *key)
-{
-    const char *value = hive_table_property(table, key);
-    return value && g_ascii_strcasecmp(value, "true") == 0;
-}
-
 static bool find_layout(const HiveTable *table, FileLayout *out_layout, GError **error)
 {
     static const char *const switches[] = {"transactional", "parquet.column.index.access",
                                            "serialization.last.column.takes.rest", "is_archived"};
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++)
-        if (is_true(table, switches[i]))
+        if (hive_table_says(table, switches[i], "true"))
             return fail(error, ERROR_FATAL, "it has the property '%s'", switches[i]);
     if (hive_table_is_orc(table))
         return fail(error, ERROR_FATAL, "it is ORC");

@@ -69,7 +69,7 @@ int *match_names(const Schema *found, const Schema *wanted)
     return places;
 }
 
-bool match_uses(const int *places, const Schema *wanted, size_t index)
+static bool is_used(const int *places, const Schema *wanted, size_t index)
 {
     for (size_t i = 0; i < wanted->count; i++)
         if (places[i] == (int)index)
@@ -94,7 +94,7 @@ static bool is_left_out(const Job *job, const Schema *found, size_t index)
     for (unsigned i = 0; i < job->partition_count; i++)
         schema_add(named, job->partition[i].name, (Type){0}, NULL);
     g_autofree int *places = match_names(found, named);
-    return match_uses(places, named, index);
+    return is_used(places, named, index);
 }
 
 bool match_parameters_by_position(const Job *job, const Schema *found, const Schema *wanted, int *places)
@@ -136,7 +136,7 @@ bool match_check(const Job *job, const Schema *found, const Schema *wanted, cons
                     wanted->fields[i].source_name, hint);
     }
     for (size_t i = 0; job->columns_count == 0 && filled < found->count && i < found->count; i++) {
-        if (match_uses(places, wanted, i) || is_left_out(job, found, i))
+        if (is_used(places, wanted, i) || is_left_out(job, found, i))
             continue;
         if (job->call)
             return fail(error, ERROR_FATAL,

@@ -5,9 +5,6 @@
  * and as an import of ours or Sqoop's would have changed it. */
 int *match_names(const Schema *found, const Schema *wanted);
 
-/* Whether some field of `wanted` takes field `index` of `found`. */
-bool match_uses(const int *places, const Schema *wanted, size_t index);
-
 /* Whether each of the first `count` places that is filled is filled by the field at the same position. */
 bool match_keeps_order(const int *places, size_t count);
 

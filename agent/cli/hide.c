@@ -1,4 +1,4 @@
-#include "agent/cli/sqoop/hide.h"
+#include "agent/cli/hide.h"
 
 #include "agent/net/redact.h"
 
