@@ -68,6 +68,8 @@ target_link_libraries(agent PRIVATE run)
 
 add_executable(drain EXCLUDE_FROM_ALL tests/bench/drain.c)
 target_link_libraries(drain PRIVATE PkgConfig::glib-2.0 PkgConfig::libpq PkgConfig::libmariadb PkgConfig::odbc)
+add_executable(delay EXCLUDE_FROM_ALL tests/bench/delay.c)
+target_link_libraries(delay PRIVATE PkgConfig::glib-2.0)
 
 add_subdirectory(packaging)
 if(AGENT_TESTS)

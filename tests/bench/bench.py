@@ -14,6 +14,7 @@ from cases import Case, Cases
 from exports import export_cases
 from files import file_cases
 from hbase import hbase_cases
+from latency import latency_cases
 from measure import measure
 from odbc import odbc_cases
 from servers import MARIADB, POSTGRES, load
@@ -23,6 +24,7 @@ GROUPS: dict[str, Callable[[Path], Iterable[Case]]] = {
     "lineitem": lambda scratch: Cases(scratch).large(),
     "odbc": odbc_cases,
     "small": lambda scratch: Cases(scratch).small(),
+    "latency": latency_cases,
     "merge": lambda scratch: Cases(scratch).merging(),
     "secure": lambda scratch: Cases(scratch).of_secure_cluster(),
     "files": file_cases,
