@@ -135,6 +135,8 @@ char *hive_catalog_default_folder(HiveSession *session, const HiveName *name, bo
 static bool find_on_folder(HiveSession *session, const char *database, const char *pattern, const char *folder,
                            char **out_table, GError **error)
 {
+    if (!hive_can_quote(database))
+        return fail(error, ERROR_FATAL, "Hive cannot be asked about the database '%s'", database);
     g_autoptr(GString) sql = g_string_new("SHOW TABLE EXTENDED IN ");
     hive_append_identifier(sql, database);
     g_string_append_printf(sql, " LIKE '%s'", pattern);

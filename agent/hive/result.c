@@ -1,5 +1,6 @@
 #include "agent/hive/result.h"
 
+#include "agent/hive/sql.h"
 #include "formats/value/parse.h"
 
 #define FIRST_FETCH_ROWS 16
@@ -25,11 +26,9 @@ Type hive_result_type(const char *type_name)
 /* The server sends dates and timestamps through Java's, which moves those in a gap of its zone or its calendar. */
 bool hive_result_append_column(GString *sql, const char *name, Type type, GError **error)
 {
-    for (const char *at = name; *at; at++)
-        if (g_ascii_iscntrl(*at) || strchr("`'\"\\$;", *at))
-            return fail(error, ERROR_FATAL,
-                        "Hive cannot be asked for the column '%s'\nhint: export a view that gives it another name",
-                        name);
+    if (!hive_can_quote(name))
+        return fail(error, ERROR_FATAL,
+                    "Hive cannot be asked for the column '%s'\nhint: export a view that gives it another name", name);
     g_string_append_printf(sql, type.id >= TYPE_DATE ? "CAST(`%s` AS STRING)" : "`%s`", name);
     return true;
 }

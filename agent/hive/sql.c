@@ -11,6 +11,14 @@ bool hive_is_plain_name(const char *name)
     return *name && !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
+bool hive_can_quote(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (g_ascii_iscntrl(*at) || strchr("`'\"\\$;", *at))
+            return false;
+    return *name;
+}
+
 static char *normalise(const char *part)
 {
     const size_t length = strlen(part);
@@ -46,7 +54,7 @@ void hive_name_release(HiveName *self)
 
 void hive_append_identifier(GString *sql, const char *name)
 {
-    g_assert(hive_is_plain_name(name));
+    g_assert(hive_can_quote(name));
     g_string_append_printf(sql, "`%s`", name);
 }
 

@@ -15,7 +15,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HiveName, hive_name_release)
 /* Whether it is made of ASCII letters, digits and "_". Hive accepts some other names, then fails to read them. */
 bool hive_is_plain_name(const char *name);
 
-/* The name must be plain: nothing keeps "${" in an identifier from being substituted. */
+/* Whether backticks keep the name as it is: nothing keeps "${" in an identifier from being substituted. Ask it of any
+ * name that the server gave. */
+bool hive_can_quote(const char *name);
+
+/* The name must be one that can be quoted. */
 void hive_append_identifier(GString *sql, const char *name);
 void hive_append_name(GString *sql, const HiveName *name);
 

@@ -9,7 +9,11 @@ bool hive_target_has_rows(HiveTarget *self, bool *out_has_rows, GError **error)
     g_autoptr(GString) sql = g_string_new("SELECT 'x' FROM ");
     hive_append_name(sql, &self->name);
     for (unsigned i = 0; i < self->job->partition_count && i < self->entry.table->key_names->len; i++) {
-        hive_append_identifier(g_string_append(sql, i ? " AND " : " WHERE "), self->entry.table->key_names->pdata[i]);
+        const char *key = self->entry.table->key_names->pdata[i];
+        if (!hive_can_quote(key))
+            return fail(error, ERROR_FATAL,
+                        "Hive cannot be asked about the partition key '%s'\nhint: name a new 'hive-table'", key);
+        hive_append_identifier(g_string_append(sql, i ? " AND " : " WHERE "), key);
         hive_append_string(g_string_append_c(sql, '='), self->job->partition[i].value);
     }
     g_autoptr(GPtrArray) rows = hive_session_query(self->session, g_string_append(sql, " LIMIT 1")->str, NULL, error);
