@@ -1,0 +1,30 @@
+# The ordinary test build only compiles these, so that they are linted and follow the headers.
+file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+file(GLOB harness CONFIGURE_DEPENDS *.c)
+add_compile_definitions(SOURCE_ROOT="${CMAKE_SOURCE_DIR}")
+if(NOT AGENT_FUZZ)
+    add_library(fuzz_sources OBJECT ${harness} ${targets})
+    target_link_libraries(fuzz_sources PRIVATE run)
+    return()
+endif()
+
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+add_library(fuzz_harness STATIC ${harness} ../unit/helpers.c ../unit/rows.c ../unit/row_reading/reading.c)
+target_link_libraries(fuzz_harness PUBLIC formats PkgConfig::criterion)
+target_link_options(fuzz_harness INTERFACE -fsanitize=fuzzer -Wl,--wrap=redact_add)
+
+# One program per file of targets/, named fuzz-NAME. These need no more than the harness does.
+set(format_targets avro parquet sequence text)
+foreach(source ${targets})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz-${name} ${source})
+    target_link_libraries(fuzz-${name} PRIVATE fuzz_harness)
+    if(NOT name IN_LIST format_targets)
+        target_link_libraries(fuzz-${name} PRIVATE run)
+    endif()
+endforeach()
+
+set(cli_parts ${cli_sources})
+list(FILTER cli_parts EXCLUDE REGEX "/(main|manual|reference)\\.c$")
+target_sources(fuzz-sqoop PRIVATE ${cli_parts})
+target_link_options(fuzz-hive PRIVATE -Wl,--wrap=hive_transport_open,--wrap=g_usleep)
