@@ -41,6 +41,8 @@ struct ConnectionDriver {
     /* Streams a SELECT that `schema` describes. Where a field's `type` is not its `source_type`, the value's text is
      * parsed as `type`. What does not fit is rejected in the batch. Freeing the reader early breaks the connection. */
     Reader *(*read)(Connection *self, const char *select, Schema *schema, GError **error);
+    /* Optional. Lets the session see what others have not committed, for the rest of its life. */
+    bool (*read_uncommitted)(Connection *self, GError **error);
     /* From any thread, and without blocking: makes the current call and later ones fail soon. */
     void (*interrupt)(Connection *self);
     void (*close)(Connection *self);

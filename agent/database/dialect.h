@@ -89,9 +89,11 @@ struct Dialect {
     /* A name for each other transaction that could still write. "" stands for those that have none. */
     Rows *(*list_open_transactions)(Connection *connection, GError **error);
     const char *read_uncommitted; /* Lets the session see what others have not committed, until `begin`. */
-    const char *digest[2];        /* What goes around a column for one value that sums up its rows. Needs the above. */
+    bool relaxes_through_driver;  /* No statement does so, and the driver's read_uncommitted serves. */
+    const char *digest[2];        /* What goes around a column for one value that sums up its rows. Needs the first. */
     /* For a binary column that counts changes: a value that none under it is still to commit. NULL for others. */
     const char *(*version_limit)(const Field *field);
+    bool (*check_version_limit)(Connection *connection, const Table *table, GError **error); /* That it holds there. */
     /* A SELECT that gives a row if an index begins with the column. */
     char *(*find_index)(const Table *table, const char *column);
 

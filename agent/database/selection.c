@@ -126,7 +126,8 @@ static bool match_columns(const char *key, char *const *typed, unsigned count, c
     return true;
 }
 
-char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, GError **error)
+char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, const GPtrArray *hidden,
+                      GError **error)
 {
     const Job *job = resolver->job;
     if (!picks_columns(job))
@@ -138,7 +139,8 @@ char *resolve_columns(const Resolver *resolver, const char *owner, const char *c
                        error))
         return NULL;
     for (const char *const *name = names; job->columns_count == 0 && *name; name++)
-        if (!g_ptr_array_find_with_equal_func(excluded, *name, g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(excluded, *name, g_str_equal, NULL) &&
+            !(hidden && g_strv_contains(names_of(hidden), *name)))
             g_ptr_array_add(picked, (void *)*name);
     if (picked->len == 0) {
         fail(error, ERROR_FATAL, "exclude-columns leaves %s no column\nhint: keep at least one", owner);
@@ -175,7 +177,8 @@ static bool resolve_table(Selection *self, const Resolver *resolver, GError **er
         .filter = g_strdup(resolver->where),
         .table = self->table,
     };
-    if (!self->select.from || !(self->select.list = resolve_columns(resolver, owner, columns, error)))
+    if (!self->select.from ||
+        !(self->select.list = resolve_columns(resolver, owner, columns, self->table->hidden, error)))
         return false;
     if (!resolver->job->split_by)
         return !resolver->wants_key || resolve_table_keys(self, resolver, error);

@@ -26,6 +26,8 @@ void snapshot_discard(Snapshot *self, Connection *connection)
 
 static bool relax(Connection *connection, GError **error)
 {
+    if (connection->dialect->relaxes_through_driver)
+        return connection->driver->read_uncommitted(connection, error);
     const char *statement = connection->dialect->read_uncommitted;
     return !statement || connection_execute(connection, statement, error);
 }
@@ -34,7 +36,8 @@ static bool begin(Snapshot *self, Connection *first, const Selection *selection,
 {
     Isolation isolation = ISOLATION_NONE;
     if (self->is_relaxed) {
-        isolation = self->dialect->read_uncommitted ? ISOLATION_SHIFTING : ISOLATION_NONE;
+        if (self->dialect->read_uncommitted || self->dialect->relaxes_through_driver)
+            isolation = ISOLATION_SHIFTING;
         if (!relax(first, error))
             return false;
     } else if (self->dialect->begin && !self->dialect->begin(first, &self->reading, &isolation, &self->token, error)) {

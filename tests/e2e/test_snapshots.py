@@ -109,6 +109,7 @@ def test_select_rights_are_enough_to_share_a_moment(agent, database):
     finally:
         database.execute(f"DROP USER {user}@localhost, {user}@'%'")
     assert [(report["snapshot"], report["rows"]) for report in reports] == [("shared", 100)] * 2
+    assert sum("SHOW VIEW" in str(report["notes"]) for report in reports) == 1
 
 
 @contextmanager

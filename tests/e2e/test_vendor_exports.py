@@ -61,6 +61,36 @@ def test_identity_columns_and_the_counts_of_triggers(agent, vendor):
     assert vendor.statements.count("SET IDENTITY_INSERT [T] ON") == 1
 
 
+@only("freetds")
+def test_the_period_of_a_temporal_table_is_left_to_a_server_that_has_such(agent, vendor):
+    vendor.create("T", {"ID": "int", "SINCE": "datetime2(0)"})
+    vendor.sqlite.execute("INSERT INTO periods VALUES ('SINCE')")
+    agent.run(export(agent, vendor, "a", "1,2024-01-01 00:00:00\n", table="T"))
+    vendor.is_before_2016 = True
+    agent.run(export(agent, vendor, "b", "2,2024-01-01 00:00:00\n", table="T"))
+    assert vendor.rows("T") == [(1, None), (2, "2024-01-01 00:00:00")]
+
+
+@only("freetds")
+def test_a_procedure_has_the_code_page_of_its_own_database(agent, vendor):
+    vendor.create("P", {"V": "varchar(5)"})
+    agent.run(export(agent, vendor, "a", "я\n", call="model.dbo.P"))
+    assert "character set" in agent.run(export(agent, vendor, "b", "é\n", call="model.dbo.P"), expect=1).error
+    assert vendor.rows("P") == [("я",)]
+
+
+@only("freetds", "oracle", "db2")
+def test_a_procedure_without_parameters_and_a_synonym_are_told_from_what_is_missing(agent, vendor):
+    numbered(vendor, "T", 0)
+    vendor.sqlite.execute("DELETE FROM known_columns")
+    for error, keys in {
+        "it has no parameters": {"call": "T"},
+        "no such procedure": {"call": "U"},
+        "if it is a synonym": {"table": "T"},
+    }.items():
+        assert error in agent.run(export(agent, vendor, "a", "1,a\n", **keys), expect=1).error
+
+
 CHANGED = {
     "sqlserver": [
         ("varchar(5)", "é€", "你", "character set"),
@@ -125,6 +155,7 @@ def test_oracle_takes_no_more_digits_than_it_keeps(agent, vendor):
 @only("oracle")
 def test_a_char_key_of_oracle_matches_without_its_padding(agent, vendor):
     vendor.create("T", {"CODE": "CHAR(4)", "NOTE": "VARCHAR2(9)"}, [("ab  ", "old")])
+    vendor.type_name = "CHARACTER"
     agent.run(export(agent, vendor, "a", "ab,new\n", table="T", update_key="CODE", update_mode="upsert"))
     assert vendor.rows("T") == [("ab  ", "new")]
 

@@ -74,6 +74,7 @@ def test_increments_by_time_and_by_number(agent, vendor):
 def test_patterns_and_missing_tables(agent, vendor):
     numbered(vendor, "ORDERS", 3)
     numbered(vendor, "OTHERS", 2)
+    vendor.sqlite.execute("INSERT INTO partitioned VALUES ('OTHERS')")
     many = {"source": vendor.source, "tables": ["o*"], "warehouse-dir": "all"}
     reports = agent.run(many, job(vendor, table="orders"), job(vendor, "no", table="ORDER"), expect=1).reports
     assert sorted(report["rows"] for report in reports if report["status"] == "ok") == [2, 3, 3]
@@ -178,6 +179,9 @@ def test_a_rowversion_that_commits_late_is_delivered(agent, vendor):
     vendor.insert("T", rows(3))
     agent.run(increment)
     assert ids(agent) == [2, 3, 4, 250]
+    ours, other = (job(vendor, name, table=f"{name}..T", incremental=settings) for name in ("blog", "model"))
+    assert agent.run(ours).report["rows"] == 4
+    assert "databaseName=model" in agent.run(other, expect=1).error
 
 
 @on_sql_server
@@ -293,7 +297,7 @@ def test_what_the_driver_is_told(agent, vendor):
     agent.run(job(vendor, table="T"), env={"NLS_LANG": "GERMAN_GERMANY.US7ASCII", "DB2CODEPAGE": "819"})
     wanted = {
         "oracle": ["(HOST=db.invalid)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=orders)));", "BNF=F;", ".AL32UTF8"],
-        "db2": ["Hostname=db.invalid;Port=50000;Database=SAMPLE;", "Patch2=15;", " 1208"],
+        "db2": ["Hostname=db.invalid;Port=50000;Database=SAMPLE;", "Patch2=15;", "TxnIsolation=2;", " 1208"],
     }
     assert all(part in vendor.connection_strings[0] for part in ["UID=app;PWD=tiger;", *wanted[vendor.kind]])
 
@@ -339,7 +343,65 @@ def test_the_check_of_a_users_own_server(agent, postgres):
 
 
 @only("freetds")
-def test_an_offset_that_a_subquery_would_bind_to_one_branch_is_refused(agent, vendor):
-    vendor.create("T", {"V": "varchar(9)"}, [("a",), ("b",)])
-    query = "SELECT V FROM T UNION ALL SELECT V FROM T ORDER BY V OFFSET 1 ROWS FETCH NEXT 2 ROWS ONLY"
-    assert "OFFSET follows a UNION" in agent.run(job(vendor, query=query, mappers=1), expect=1).error
+def test_a_query_whose_text_the_server_converts_keeps_its_order(agent, vendor):
+    vendor.create("T", {"ID": "int", "V": "varchar(9)", "offset": "int"}, [(2, "a", 0), (3, "c", 0), (1, "b", 1)])
+    both = "SELECT V FROM T UNION ALL SELECT V FROM T ORDER BY"
+    wanted = {
+        "SELECT V FROM T ORDER BY v DESC": "cba",
+        "SELECT V AS ID FROM T ORDER BY ID": "abc",
+        "SELECT V FROM T ORDER BY T.ID": "bac",
+        "SELECT V, ID FROM T ORDER BY [offset] DESC, 2 DESC OFFSET 1 ROWS": "ca",
+        "SELECT TOP 2 V FROM T ORDER BY COALESCE(ID, 0) * -1 OPTION (MAXDOP 1)": "ca",
+        "SELECT DISTINCT TOP 2 V FROM T ORDER BY V DESC": "cb",
+        f"{both} V OFFSET 1 ROWS FETCH NEXT 2 ROWS ONLY": "ab",
+    }
+    narrowed = job(vendor, "narrowed", query="SELECT DISTINCT TOP 1 V, ID FROM T ORDER BY ID DESC", columns=["V"])
+    agent.run(narrowed, *(job(vendor, f"q{i}", query=query) for i, query in enumerate(wanted)))
+    for i, (query, letters) in enumerate(wanted.items()):
+        assert "".join(row[0] for row in csv_rows(agent.folder / f"q{i}")) == letters, query
+    assert csv_rows(agent.folder / "narrowed") == [("c",)]
+    assert all(") ORDER BY c" in sql for sql in vendor.statements if "agent_rows" in sql and ") q" not in sql)
+    assert "cannot tell which column" in agent.run(job(vendor, query=f"{both} T.V"), expect=1).error
+
+
+@only("freetds", "oracle", "db2")
+def test_a_view_that_is_unstable_or_hides_its_definition_gets_one_mapper(agent, vendor):
+    definitions = {"STEADY": "SELECT 1", "DRAWN": "SELECT RAND()", "SECRET": "" if vendor.kind == "db2" else None}
+    for name, text in definitions.items():
+        numbered(vendor, name, 40)
+        vendor.definitions[name] = text
+        vendor.sqlite.execute("INSERT INTO views VALUES (?, ?)", [name, name])
+        vendor.sqlite.execute("INSERT INTO sysviews VALUES ('APP', ?, ?)", [name, text])
+        vendor.sqlite.execute("INSERT INTO all_views VALUES ('OTHER', ?, ?)", [f"{name}_V", text])
+        vendor.sqlite.execute("INSERT INTO all_synonyms VALUES (?, 'OTHER', ?)", [name, f"{name}_V"])
+    reports = agent.run(*(job(vendor, name, table=name, split_by="ID", mappers=2) for name in definitions)).reports
+    assert [len(data_files(agent.folder / name)) for name in definitions] == [2, 1, 1]
+    assert str(reports).count("VIEW DEFINITION") == 1
+
+
+@only("freetds", "oracle")
+def test_a_hidden_column_is_read_only_by_its_name(agent, vendor):
+    vendor.create("T", dict.fromkeys(["ID", "A", "SECRET"], KEYS[vendor.kind][0]), [(1, 2, 3)])
+    vendor.sqlite.execute("INSERT INTO hidden VALUES ('SECRET')")
+    agent.run(job(vendor, table="T", exclude_columns=["A"]), job(vendor, "named", table="T", columns=["SECRET"]))
+    assert (csv_rows(agent.folder / "out"), csv_rows(agent.folder / "named")) == ([("1",)], [("3",)])
+
+
+@only("oracle")
+def test_what_oracles_driver_may_misread_is_refused(agent, vendor):
+    vendor.create("ZONED", {"AT": "TIMESTAMP(3) WITH TIME ZONE"})
+    vendor.drops_offsets = True
+    assert "SYS_EXTRACT_UTC" in agent.run(job(vendor, "no", table="ZONED"), expect=1).error
+    vendor.create("T", {"N": "NUMBER", "F": "FLOAT(10)", "D": "BINARY_DOUBLE"}, [("1.5", "2.5", 0.1)])
+    vendor.type_name = "DOUBLE PRECISION"
+    agent.run(job(vendor, table="T", columns=["N", "F"]))
+    assert csv_rows(agent.folder / "out") == [("1.5", "2.5")]
+    assert "whether column 'D'" in agent.run(job(vendor, "no", table="T"), expect=1).error
+
+
+@only("db2")
+def test_db2_is_relaxed_through_its_driver(agent, vendor):
+    numbered(vendor, "T", 40)
+    assert agent.run(job(vendor, table="T", mappers=2, relaxed_isolation=True)).report["snapshot"] == "none"
+    assert ids(agent) == list(range(40))
+    assert vendor.relaxed and all(s in vendor.relaxed for s in vendor.sessions if 'WHERE ("ID"' in "".join(s))

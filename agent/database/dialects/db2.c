@@ -54,6 +54,14 @@ static Rows *list_tables(Connection *connection, const char *schema, GError **er
     return ask_catalogue(connection, sql, error);
 }
 
+/* On z/OS the text is empty, which counts as unreadable. */
+static char *find_views(const char *names)
+{
+    return g_strdup_printf("SELECT NAME, TEXT FROM SYSIBM.SYSVIEWS WHERE LOWER(NAME) IN (%s)"
+                           " AND (CREATOR = CURRENT SCHEMA OR LOWER(CREATOR) IN (%s))",
+                           names, names);
+}
+
 /* Db2 has no snapshot that leaves writers alone, and a statement sees what commits while it runs. */
 static bool begin(Connection *connection G_GNUC_UNUSED, const Reading *reading G_GNUC_UNUSED, Isolation *out_isolation,
                   char **out_token G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
@@ -72,10 +80,14 @@ static bool describe_table(Connection *connection, const Table *table, ExportTar
                         ", CAST(NULL AS INTEGER), 0, 0, CASE WHEN GENERATED = 'A' AND IDENTITY = 'N' THEN 1"
                         " ELSE 0 END, 0, " FINE_LIMITS " FROM SYSCAT.COLUMNS WHERE TABSCHEMA = %s AND TABNAME = %s",
                         creator, name);
-    g_autoptr(Rows) rows = ask_catalogue(connection, sql, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Rows) rows = connection_query(connection, sql, &cause);
     if (rows)
-        export_target_add_limits(target, rows);
-    return rows != NULL;
+        return vendor_add_limits(target, rows, error);
+    if (error_is(cause, ERROR_NOT_FOUND))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 static char *find_parameters(const char *schema, const char *name)
@@ -83,17 +95,21 @@ static char *find_parameters(const char *schema, const char *name)
     g_autofree char *creator = creator_of(schema);
     g_autofree char *quoted = quote_string(&db2_dialect, name);
     return g_strdup_printf(
-        "SELECT SPECIFICNAME, 'CALL \"' || REPLACE(RTRIM(ROUTINESCHEMA), '\"', '\"\"') || '\".\"' ||"
-        " REPLACE(ROUTINENAME, '\"', '\"\"') || '\"', PARMNAME, CASE ROWTYPE WHEN 'P' THEN 'IN' ELSE 'OUT' END,"
+        "SELECT r.ID, 'CALL \"' || REPLACE(RTRIM(r.HOME), '\"', '\"\"') || '\".\"' || REPLACE(r.NAME, '\"', '\"\"') || "
+        "'\"',"
+        " PARMNAME, CASE WHEN ROWTYPE = 'P' THEN 'IN' WHEN ROWTYPE IS NOT NULL THEN 'OUT' END,"
         " CASE WHEN CODEPAGE = 0 AND TYPENAME LIKE '%%CHAR%%' THEN 'binary' ELSE RTRIM(TYPENAME) END, LENGTH,"
         " CASE WHEN TYPENAME = 'DECIMAL' THEN SCALE END, SCALE, " CHARACTERS ", " FINE_LIMITS
-        " FROM SYSCAT.ROUTINEPARMS WHERE ROUTINESCHEMA IN (%s, UPPER(%s)) AND ROUTINENAME IN (%s, UPPER(%s))"
-        " AND ROUTINEMODULEID IS NULL ORDER BY 1, ORDINAL",
+        " FROM (SELECT ROUTINEID AS ID, ROUTINESCHEMA AS HOME, ROUTINENAME AS NAME, SPECIFICNAME FROM SYSCAT.ROUTINES"
+        " WHERE ROUTINESCHEMA IN (%s, UPPER(%s)) AND ROUTINENAME IN (%s, UPPER(%s)) AND ROUTINETYPE = 'P'"
+        " AND ROUTINEMODULEID IS NULL) r LEFT JOIN SYSCAT.ROUTINEPARMS p ON p.ROUTINESCHEMA = r.HOME"
+        " AND p.SPECIFICNAME = r.SPECIFICNAME AND p.ROUTINEMODULEID IS NULL ORDER BY 1, ORDINAL",
         creator, creator, quoted, quoted);
 }
 
 static const ExportDialect db2_exporting = {
     .from_nothing = " FROM SYSIBM.SYSDUMMY1",
+    .merge_source = "SYSIBM.SYSDUMMY1",
     .describe_table = describe_table,
     .find_parameters = find_parameters,
 };
@@ -114,11 +130,12 @@ const Dialect db2_dialect = {
     .list_tables = list_tables,
     .find_databases = "SELECT DISTINCT RTRIM(CREATOR) FROM SYSIBM.SYSTABLES ORDER BY 1",
     .changing_words = "NEXT NEXTVAL",
+    .find_views = find_views,
     .begin = begin,
     .now = UTC_NOW,
     .wall_clock = "CURRENT TIMESTAMP",
     .epoch_seconds = "BIGINT(DAYS(" UTC_NOW ") - DAYS('1970-01-01')) * 86400 + MIDNIGHT_SECONDS(" UTC_NOW ")"
                      " FROM SYSIBM.SYSDUMMY1",
-    .read_uncommitted = "SET CURRENT ISOLATION UR",
+    .relaxes_through_driver = true, /* z/OS has no SET CURRENT ISOLATION. */
     .random_million = "RAND() * 1000000",
 };

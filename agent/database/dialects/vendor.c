@@ -36,26 +36,36 @@ char *vendor_spell_timestamp(const char *text, char separator)
                            separator, *parts[2] ? parts[2] : "00:00", *parts[3] ? parts[3] : ":00", parts[4], parts[5]);
 }
 
-char *vendor_sample_percent(const Select *select, double rows, unsigned tasks)
+bool vendor_sample_table(Connection *connection, const Select *select, unsigned tasks, const char *size,
+                         const char *const clause[2], TableSample *sample, GError **error)
 {
-    const double fraction = (double)SAMPLED_ROWS_PER_TASK * tasks / MAX(rows, 1);
     /* The clause has its place among an alias and hints, so it is added only where there are none. */
-    if (fraction > MAX_FRACTION || !g_str_equal(select->from, select->table->sql))
-        return NULL;
-    return g_ascii_formatd(g_malloc(G_ASCII_DTOSTR_BUF_SIZE), G_ASCII_DTOSTR_BUF_SIZE, "%.6f",
-                           MAX(100 * fraction, 1e-5));
-}
-
-bool vendor_take_sample(Connection *connection, const Select *select, char *from, const char *percent,
-                        TableSample *sample, GError **error)
-{
-    g_autofree char *owned = from;
+    if (!select->table->can_sample || !g_str_equal(select->from, select->table->sql))
+        return true;
+    g_autoptr(Rows) rows = connection_query(connection, size, error);
+    if (!rows)
+        return false;
+    const double fraction = (double)SAMPLED_ROWS_PER_TASK * tasks / MAX(rows_number(rows, 0, 0), 1);
+    if (fraction > MAX_FRACTION)
+        return true;
+    char percent[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(percent, sizeof percent, "%.6f", MAX(100 * fraction, 1e-5));
+    g_autofree char *from = g_strconcat(select->from, clause[0], percent, clause[1], NULL);
     Select sampled = *select;
-    sampled.from = owned;
+    sampled.from = from;
     g_autofree char *sql = select_columns(&sampled, "COUNT(*)", NULL);
     g_autoptr(Rows) count = ask_catalogue(connection, sql, error);
     if (count && rows_number(count, 0, 0) >= MIN_SAMPLED_ROWS)
         *sample =
-            (TableSample){g_steal_pointer(&owned), g_ascii_strtod(percent, NULL) / 100, rows_number(count, 0, 0), NULL};
+            (TableSample){g_steal_pointer(&from), g_ascii_strtod(percent, NULL) / 100, rows_number(count, 0, 0), NULL};
     return count != NULL;
+}
+
+bool vendor_add_limits(ExportTarget *target, const Rows *rows, GError **error)
+{
+    export_target_add_limits(target, rows);
+    return rows->count > 0 || fail(error, ERROR_FATAL,
+                                   "the catalogue has no columns for '%s', so its values cannot be checked\n"
+                                   "hint: if it is a synonym or alias, name the table that it stands for",
+                                   target->table->name);
 }

@@ -1,5 +1,6 @@
 #pragma once
 #include "agent/database/dialects/standard.h"
+#include "agent/database/export/target.h"
 
 /* What SQL Server, Oracle and Db2 share. */
 
@@ -18,9 +19,10 @@ Type vendor_compared_type(const Field *field);
 /* A timestamp as YYYY-MM-DD, `separator` and HH:MM:SS, then any fraction without its last zeros, then the rest. */
 char *vendor_spell_timestamp(const char *text, char separator);
 
-/* For sample_table. How much of a table of `rows` to read, in percent; NULL if all of it. */
-char *vendor_sample_percent(const Select *select, double rows, unsigned tasks);
+/* Dialect's sample_table. `size` is a SELECT of about how many rows the table has, and `clause` is what goes before and
+ * after a percentage to sample its pages. Leaves `sample` alone if the server refuses that. */
+bool vendor_sample_table(Connection *connection, const Select *select, unsigned tasks, const char *size,
+                         const char *const clause[2], TableSample *sample, GError **error);
 
-/* Fills `sample` from the rows of `from`, which it takes, unless they are too few or the server refuses them. */
-bool vendor_take_sample(Connection *connection, const Select *select, char *from, const char *percent,
-                        TableSample *sample, GError **error);
+/* export_target_add_limits, but fails if there are no rows: nothing would check a synonym's values. */
+bool vendor_add_limits(ExportTarget *target, const Rows *rows, GError **error);

@@ -9,6 +9,8 @@
 typedef struct ExportDialect {
     const char *const *session_settings; /* After them the server refuses what it would mend. Ends with NULL. */
     const char *from_nothing;            /* Follows the list of a SELECT of one row of constants. Must be set. */
+    const char
+        *merge_source; /* A table of one row to MERGE from, where a SELECT's list cannot hold a bare parameter. */
     bool holds_nan;
     bool holds_infinity;
     bool refuses_nul;      /* In strings. */

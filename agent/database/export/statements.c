@@ -94,9 +94,22 @@ RowSql *statements_insert(const Statements *self, const char *table)
     return sql;
 }
 
+static RowSql *merge_if_absent(const Statements *self, const char *source)
+{
+    RowSql *sql = row_sql_new();
+    row_sql_add_text(sql, "MERGE INTO %s USING %s ON ", self->target->table->sql, source);
+    add_equations(self, sql, self->keys, " AND ");
+    row_sql_add_text(sql, " WHEN NOT MATCHED THEN INSERT (%s) VALUES (", self->list);
+    add_all_values(self, sql);
+    row_sql_add_text(sql, ")");
+    return sql;
+}
+
 RowSql *statements_insert_if_absent(const Statements *self)
 {
     const ExportTarget *target = self->target;
+    if (target->dialect->exporting->merge_source)
+        return merge_if_absent(self, target->dialect->exporting->merge_source);
     RowSql *sql = row_sql_new();
     row_sql_add_text(sql, "INSERT INTO %s (%s)%s SELECT ", target->table->sql, self->list, target->overrides);
     add_all_values(self, sql);

@@ -1,5 +1,6 @@
 #include "agent/database/export/writing.h"
 #include "agent/database/odbc/columns.h"
+#include "agent/database/odbc/diagnostics.h"
 #include "agent/database/odbc/reader.h"
 #include "formats/value/print.h"
 
@@ -101,6 +102,14 @@ static Reader *driver_read(Connection *self, const char *select, Schema *schema,
     return odbc_reader_open((OdbcSession *)self, select, schema, error);
 }
 
+static bool driver_read_uncommitted(Connection *self, GError **error)
+{
+    const OdbcSession *session = (OdbcSession *)self;
+    return SQL_SUCCEEDED(
+               SQLSetConnectAttr(session->handle, SQL_ATTR_TXN_ISOLATION, (SQLPOINTER)SQL_TXN_READ_UNCOMMITTED, 0)) ||
+           odbc_fail_statement(session, NULL, error);
+}
+
 static void driver_interrupt(Connection *self)
 {
     odbc_session_interrupt((OdbcSession *)self);
@@ -117,6 +126,7 @@ const ConnectionDriver odbc_driver = {
     .run = odbc_run,
     .describe = driver_describe,
     .read = driver_read,
+    .read_uncommitted = driver_read_uncommitted,
     .interrupt = driver_interrupt,
     .close = driver_close,
     .writing = &odbc_writing,

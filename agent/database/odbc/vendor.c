@@ -4,6 +4,18 @@
 
 #include <string.h>
 
+GStrv vendor_take_apart(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) shape = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(shape, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+}
+
+bool vendor_fail_malformed(const char *forms, GError **error)
+{
+    return fail(error, ERROR_FATAL, "the source URL is malformed\nhint: write %s", forms);
+}
+
 static char *find_driver(const char *library)
 {
     g_auto(GStrv) names = odbc_installed_drivers();

@@ -17,6 +17,10 @@ struct OdbcVendor {
     bool name##_parse_jdbc(Address *address, const char *text, GError **error);
 #include "agent/database/databases.def"
 
+/* The whole match and its groups, or NULL. Case does not matter. */
+GStrv vendor_take_apart(const char *pattern, const char *text);
+bool vendor_fail_malformed(const char *forms, GError **error);
+
 /* Begins a connection string with the URL's `driver`, else with the newest installed one whose file name holds the
  * earliest of `libraries`. Fails with `hint` if there is none. */
 Attributes *vendor_attributes_new(const Address *address, const char *const *libraries, const char *hint,

@@ -31,6 +31,15 @@ Select *selection_outermost(Selection *self)
     return self->is_query && !self->is_wrapped ? &self->outer : &self->select;
 }
 
+/* SQL Server deprecates a database's name before a column's. */
+static char *all_columns_and(const Selection *self, const char *column)
+{
+    if (self->is_query)
+        return g_strdup_printf("q.*, %s", column);
+    g_autofree char *bare = quote_identifier(self->dialect, self->table->name);
+    return g_strdup_printf("%s.*, %s", self->dialect->has_database_names ? bare : self->table->sql, column);
+}
+
 void selection_narrow(Selection *self, const char *condition, const char *column)
 {
     Select *select = selection_outermost(self);
@@ -38,7 +47,7 @@ void selection_narrow(Selection *self, const char *condition, const char *column
     if (list && !g_str_equal(list, "*"))
         select->list = g_strdup_printf("%s, %s", list, column);
     else
-        select->list = g_strdup_printf("%s.*, %s", self->is_query ? "q" : self->table->sql, column);
+        select->list = all_columns_and(self, column);
     if (condition) {
         g_autofree char *filter = g_steal_pointer(&select->filter);
         select->filter = filter ? g_strdup_printf("(%s) AND (%s)", filter, condition) : g_strdup(condition);

@@ -31,8 +31,9 @@ typedef struct {
     bool wants_key;
 } Resolver;
 
-/* The select list for the job's `columns`, which are among the `names` of `owner`. */
-char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, GError **error);
+/* The select list for the job's `columns`, which are among the `names` of `owner`. `hidden` may be NULL. */
+char *resolve_columns(const Resolver *resolver, const char *owner, const char *const *names, const GPtrArray *hidden,
+                      GError **error);
 
 /* Makes `key` the job's split-by over `select`: one of `names`, if they are given, or else an expression.
  * With ERROR_NOT_FOUND or ERROR_FATAL, it means nothing there. */
@@ -47,7 +48,7 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error);
 /* The Select in which the columns of the table or query can be named. It may have no list yet. */
 Select *selection_outermost(Selection *self);
 
-/* Drops the keys if a view that the selection may read, at any depth, has an unstable word. */
+/* Drops the keys if a view that the selection may read, at any depth, has an unstable word or hides its words. */
 bool check_views(Selection *self, const Resolver *resolver, GError **error);
 
 static inline bool picks_columns(const Job *job)

@@ -126,7 +126,7 @@ bool resolve_query(Selection *self, const Resolver *resolver, GError **error)
         g_ptr_array_add(outputs, g_strdup(schema->fields[i].source_name));
 
     g_auto(Select) wrapped = select_around(self->dialect, self->verbatim);
-    wrapped.list = resolve_columns(resolver, OWNER, names_of(outputs), error);
+    wrapped.list = resolve_columns(resolver, OWNER, names_of(outputs), NULL, error);
     wrapped.filter = g_strdup(resolver->where);
     if (!wrapped.list || (resolver->wants_key && !place_key(self, resolver, &wrapped, outputs, error)))
         return false;

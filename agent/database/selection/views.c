@@ -2,13 +2,18 @@
 #include "agent/database/selection/private.h"
 #include "agent/database/sql/query.h"
 
+/* `word` is NULL if the view's words cannot be read. */
 static void undivide(Selection *self, const char *view, const char *word)
 {
     key_clear(&self->split_by);
     key_clear(&self->address);
     key_clear(&self->primary_key);
     g_free(self->why_undivided);
-    self->why_undivided = g_strdup_printf("with %s, the view '%s' may give other rows each time it runs", word, view);
+    self->why_undivided =
+        word ? g_strdup_printf("with %s, the view '%s' may give other rows each time it runs", word, view)
+             : g_strdup_printf("the view '%s' may give other rows each time it runs, for its definition cannot be read "
+                               "(that takes VIEW DEFINITION on SQL Server, and SHOW VIEW on MySQL)",
+                               view);
 }
 
 bool check_views(Selection *self, const Resolver *resolver, GError **error)
@@ -29,10 +34,8 @@ bool check_views(Selection *self, const Resolver *resolver, GError **error)
         for (size_t row = 0; row < views->count; row++) {
             const char *definition = rows_get(views, row, 1);
             g_autoptr(Tokens) tokens = definition ? tokens_new(definition, &resolver->syntax, NULL) : NULL;
-            if (!tokens || tokens->count == 0)
-                continue;
-            g_autofree char *word = query_find_unstable_word(tokens);
-            if (word) {
+            g_autofree char *word = tokens ? query_find_unstable_word(tokens) : NULL;
+            if (word || !tokens || tokens->count == 0) {
                 undivide(self, rows_get(views, row, 0), word);
                 return true;
             }

@@ -92,7 +92,8 @@ char *query_find_clock_behind(const Tokens *query, const Tokens *key)
 size_t query_find_clause(const Tokens *tokens, size_t first, const char *keywords)
 {
     for (size_t i = first; i < tokens->count; i++)
-        if (tokens->at[i].depth == 0 && tokens_match(tokens, i, keywords) && !tokens_match(tokens, i - 1, "DISTINCT"))
+        if (tokens->at[i].depth == 0 && tokens_match(tokens, i, keywords) &&
+            !(tokens_match(tokens, i - 1, "DISTINCT") && tokens_match(tokens, i, "FROM")))
             return i;
     return tokens->count;
 }

@@ -40,6 +40,7 @@ Table *table_new(const Dialect *dialect, const char *schema, const char *name)
         .name = g_strdup(name),
         .sql = g_string_free(sql, false),
         .columns = names_new(),
+        .hidden = names_new(),
         .primary_key = names_new(),
         .address = names_new(),
     };
@@ -53,6 +54,7 @@ void table_free(Table *self)
     g_free(self->sql);
     g_free(self->row_number);
     g_ptr_array_unref(self->columns);
+    g_ptr_array_unref(self->hidden);
     g_ptr_array_unref(self->primary_key);
     g_ptr_array_unref(self->address);
     g_free(self);

@@ -14,6 +14,7 @@ typedef struct {
     char *name;
     char *sql; /* Both, quoted. */
     GPtrArray *columns;
+    GPtrArray *hidden; /* Those of them that are read only when a job names them. */
     GPtrArray *primary_key;
     bool key_allows_null;
     GPtrArray *address; /* SQL for where a row is stored, which holds within one snapshot. May be empty. */

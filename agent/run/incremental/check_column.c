@@ -38,6 +38,8 @@ bool check_column_init(CheckColumn *self, const char *typed, const Selection *se
     self->type = compared_type(dialect, schema->fields);
     self->is_finer_than_micros = type_is_timestamp(self->type) && schema->fields[0].source_type.id == TYPE_STRING;
     self->version_limit = dialect->version_limit ? dialect->version_limit(schema->fields) : NULL;
+    if (self->version_limit && self->scope.table && !dialect->check_version_limit(connection, self->scope.table, error))
+        return false;
     return can_serve(self->type) || self->version_limit ||
            fail(error, ERROR_FATAL,
                 "check-column '%s' is of type %s\nhint: use an integer, decimal, date or timestamp column", self->name,

@@ -27,6 +27,7 @@ XML_HEAD = '\ufeff<?xml version="1.0" encoding="UTF-16" ?>'
 CATALOGUE = """
 CREATE TABLE known_tables (id, schema, name); CREATE TABLE known_columns (id, tbl, place, name, key,
     kind, size, scale, bytes, is_identity);
+CREATE TABLE hidden (name); CREATE TABLE periods (name); CREATE TABLE partitioned (name);
 CREATE TABLE defaults_on_null (name); CREATE TABLE code_page AS SELECT 1208 number;
 CREATE TABLE databases (name, snapshot_isolation_state, is_read_committed_snapshot_on);
 INSERT INTO databases VALUES ('blog', 0, 0), ('model', 0, 0);
@@ -34,7 +35,8 @@ CREATE VIEW objects AS SELECT id object_id, name, 'U' type, schema schema_id, 0 
 CREATE VIEW all_objects AS SELECT * FROM objects;
 CREATE VIEW schemas AS SELECT DISTINCT schema schema_id, schema name FROM known_tables;
 CREATE VIEW columns AS SELECT id object_id, place column_id, name, kind system_type_id, bytes max_length,
-    size precision, scale, 0 is_computed, is_identity, 'Latin1' collation_name FROM known_columns;
+    size precision, scale, 0 is_computed, is_identity, 'Latin1' collation_name, name IN hidden is_hidden,
+    name IN periods generated_always_type FROM known_columns;
 CREATE VIEW procedures AS SELECT * FROM objects;
 CREATE VIEW parameters AS SELECT object_id, column_id parameter_id, '@' || name name, 0 is_output, system_type_id,
     max_length, precision, scale FROM columns;
@@ -45,9 +47,10 @@ CREATE VIEW index_columns AS SELECT id object_id, 1 index_id, place column_id, k
 CREATE TABLE partitions (object_id, index_id, rows); CREATE TABLE views (object_id, name);
 
 CREATE VIEW all_tables AS SELECT schema owner, name table_name, NULL iot_type, NULL iot_name, 'NO' nested,
-    'N' secondary, 'NO' dropped, 'N' temporary, (SELECT rows FROM partitions WHERE object_id = id) num_rows
-    FROM known_tables;
-CREATE VIEW all_tab_columns AS SELECT 'APP' owner, tbl table_name, name column_name, place column_id FROM known_columns;
+    'N' secondary, iif(name IN partitioned, NULL, 'NO') dropped, 'N' temporary,
+    (SELECT rows FROM partitions WHERE object_id = id) num_rows FROM known_tables;
+CREATE VIEW all_tab_columns AS SELECT 'APP' owner, tbl table_name, name column_name,
+    iif(name IN hidden, NULL, place) column_id FROM known_columns;
 CREATE VIEW all_cons_columns AS SELECT 'APP' owner, tbl table_name, name column_name, key position,
     'PK' constraint_name FROM known_columns WHERE key;
 CREATE VIEW all_constraints AS SELECT *, 'P' constraint_type, 'ENABLED' status, 'VALIDATED' validated
@@ -56,6 +59,9 @@ CREATE VIEW all_ind_columns AS SELECT owner table_owner, table_name, column_name
     FROM all_cons_columns;
 CREATE VIEW all_users AS SELECT DISTINCT schema username FROM known_tables;
 CREATE TABLE all_external_tables (owner, table_name); CREATE TABLE all_views (owner, view_name, text);
+CREATE TABLE all_synonyms (synonym_name, table_owner, table_name);
+CREATE VIEW all_procedures AS SELECT id object_id, 1 subprogram_id, schema owner, name object_name,
+    NULL procedure_name, 'PROCEDURE' object_type FROM known_tables;
 CREATE VIEW all_tab_cols AS SELECT 'APP' owner, tbl table_name, name column_name, kind data_type, scale data_scale,
     size data_precision, 'NO' virtual_column, iif(name IN defaults_on_null, 'YES', 'NO') default_on_null
     FROM known_columns;
@@ -67,6 +73,9 @@ CREATE VIEW dual AS SELECT 'X' dummy;
 
 CREATE VIEW systables AS SELECT schema creator, name, 'T' type FROM known_tables;
 CREATE VIEW syscolumns AS SELECT 'APP' tbcreator, tbl tbname, name, key keyseq FROM known_columns;
+CREATE TABLE sysviews (creator, name, text);
+CREATE VIEW routines AS SELECT id routineid, schema routineschema, name routinename, name specificname,
+    'P' routinetype, NULL routinemoduleid FROM known_tables;
 CREATE VIEW sysdummy1 AS SELECT 'Y' ibmreqd;
 CREATE VIEW syscat_columns AS SELECT 'APP' tabschema, tbl tabname, name colname, kind typename, size length, place,
     iif(kind = 'TIMESTAMP', size, scale) scale, iif(kind = 'VARCHAR', number, 0) codepage, ' ' generated,
@@ -91,6 +100,7 @@ REWRITES = {
     r"ROWNUM = 1": "0 = 1",
     r"SYSCAT.COLUMNS": "syscat_columns",
     r"TYPE_NAME\(c.system_type_id\)": "c.system_type_id",
+    r"COLLATIONPROPERTY\(CAST\(DATABASEPROPERTYEX\('model'.*?'CodePage'\)": "1251",
     r"COLLATIONPROPERTY\(.*?'CodePage'\)": "1252",
     r"TO_TIMESTAMP\((@P\d+), '.*?'\)": r"\1",
     r"(\"\w+\") = CAST\((@P\d+) AS CHAR\(2000\)\)": r"RTRIM(\1) = RTRIM(\2)",
@@ -134,7 +144,7 @@ class Session:
         self.sqlite.execute("PRAGMA synchronous = OFF")
         ids = dict(self.sqlite.execute("SELECT name, id FROM known_tables"))
         self.sqlite.create_function("OBJECT_ID", 1, lambda sql: ids.get(sql.split(".[")[-1].strip("[]")))
-        self.sqlite.create_function("OBJECT_DEFINITION", 1, lambda _: None)
+        self.sqlite.create_function("OBJECT_DEFINITION", 1, server.definitions.get)
         self.sqlite.create_function("MIN_ACTIVE_ROWVERSION", 0, lambda: server.first_open_version)
         self.sqlite.create_function("BINARY_CHECKSUM", 1, lambda value: hash(value) % (1 << 31))
         self.sqlite.create_function("CONCAT", -1, lambda *parts: "".join(map(str, parts)))
@@ -177,7 +187,7 @@ class Session:
             re.sub(r"^([\d-]{10})T|^([\d-]{10}) ", r"\1\2 ", v).removesuffix(".0") if isinstance(v, str) else v
             for v in values
         ]
-        if call := re.match(r'(?i)(?:EXEC|CALL|BEGIN(?= ")) (?:"APP"\.)?\W?(\w+)', sql):
+        if call := re.match(r'(?i)(?:EXEC|CALL|BEGIN(?= ")) (?:"APP"\.|\S+\W\.|model\.dbo\.)?\W?(\w+)', sql):
             # A procedure adds its arguments to the table of its name.
             sql = f"INSERT INTO {call[1]} VALUES ({', '.join('?' * len(values))})"
             return None, self.sqlite.execute(sql, values).rowcount if runs else -1
@@ -209,6 +219,7 @@ class StandIn(TdsServer):
         self.sqlite = sqlite3.connect(self.path, isolation_level=None)
         self.sqlite.executescript(f"PRAGMA synchronous = OFF; BEGIN; {CATALOGUE}; COMMIT")
         self.sessions, self.connection_strings, self.faults, self.types = [], [], [], {}
+        self.definitions = {}
         super().__init__(lambda: Session(self))
         self.agent = agent
         agent.env |= {"ODBCSYSINI": str(agent.folder), "STAND_IN_PORT": str(self.port)}
@@ -264,6 +275,7 @@ class StandIn(TdsServer):
 class SqlServer(StandIn):
     kind, sqlglot, sqlfluff, schema, no_such_table = "sqlserver", "tsql", "tsql", "dbo", 208
     number, text = "bigint", "nvarchar(200)"
+    is_before_2016 = False
 
     def __init__(self, agent, driver="freetds"):
         super().__init__(agent)
@@ -275,10 +287,18 @@ class SqlServer(StandIn):
         return name, "varchar(max)" if declared == "text" else declared
 
     def intercept(self, session, sql, values, runs):
-        """SQLite cannot rename a subquery's columns. Windows takes a byte that a code page lacks for its number."""
+        """SQLite cannot rename a subquery's columns, and keeps its order. Windows takes a byte that a code page lacks
+        for its number."""
+        if self.is_before_2016 and re.search("is_hidden|generated_always_type", sql):
+            raise Refusal(207, "Invalid column name.")
         cast = r"(?:CAST\(c\d+ AS (nvarchar\(\w+\))\)|c\d+)"
-        if match := re.fullmatch(rf"(.*?)SELECT (?P<list>(?:{cast},? )+)FROM \((?P<body>.*)\) agent_rows .*", sql):
-            columns, rows = session.execute(match[1] + match["body"], values, runs)
+        inner = r"FROM \((?P<body>.*)\) agent_rows (?P<names>\(.*?\))(?P<rest>.*)"
+        if match := re.fullmatch(rf"(.*?)SELECT (?P<list>(?:{cast},? )+){inner}", sql):
+            assert "ORDER BY" not in match["body"] or re.search("TOP|OFFSET", match["body"])
+            names = ", ".join(re.findall(r"\bc\d+", match["list"]))
+            start = f"{match[1]}," if match[1] else "WITH"
+            sql = f"{start} agent_rows {match['names']} AS ({match['body']}) SELECT {names} FROM agent_rows"
+            columns, rows = session.execute(sql + match["rest"], values, runs)
             casts = re.findall(cast, match["list"])
             return [("", new or old) for new, (_, old) in zip(casts, columns, strict=True)], (
                 [v.decode("latin-1") if new and isinstance(v, bytes) else v for new, v in zip(casts, row, strict=True)]
@@ -291,6 +311,7 @@ class Mocked(StandIn):
     """The mock driver reads from each column's name how the vendor's would describe it."""
 
     schema = "APP"
+    type_name = None  # What the driver calls every type, if not what the server does.
 
     def intercept(self, session, sql, values, runs):
         if re.search(r'FROM ("\w+"\.)?"[a-z]', sql):
@@ -301,17 +322,24 @@ class Mocked(StandIn):
         sizes = [int(size) for size in re.findall(r"-?\d+", declared)]
         kind = re.sub(r"\(.*?\)", "", declared)
         wire, sql_type, size, digits = self.describe(kind, sizes)
-        return f"{name}|{sql_type}|{size}|{digits}|{kind}", wire
+        return f"{name}|{sql_type}|{size}|{digits}|{self.type_name or kind}", wire
 
 
 class Oracle(Mocked):
     kind, sqlglot, sqlfluff, no_such_table = "oracle", "oracle", "oracle", 942
     number, text = "NUMBER", "VARCHAR2(200)"
+    drops_offsets = False
 
     def __init__(self, agent):
         super().__init__(agent)
         self.install_mock("libsqora.so.23.1")
         self.source = "jdbc:oracle:thin:app/tiger@//db.invalid:1521/orders"
+
+    def intercept(self, session, sql, values, runs):
+        if sql == "SELECT TIMESTAMP '2000-01-01 03:00:00 +02:00' FROM dual":
+            hour = 3 if self.drops_offsets else 1
+            return [self.on_the_wire("T", "TIMESTAMP(9) WITH TIME ZONE")], [[f"2000-01-01 0{hour}:00:00"]]
+        return super().intercept(session, sql, values, runs)
 
     def describe(self, kind, sizes):
         if kind == "NUMBER":
@@ -339,11 +367,25 @@ class Db2(Mocked):
     def __init__(self, agent, library="libdb2.so"):
         super().__init__(agent)
         self.install_mock(library)
+        self.relaxed = []
         self.source = "jdbc:db2://db.invalid:50000/SAMPLE:user=app;password=tiger;"
 
     def intercept(self, session, sql, values, runs):
         """The driver puts a BOM and a declaration before XML, unless it is told not to."""
         super().intercept(session, sql, values, runs)
+        if re.search(r"SELECT @P\d+(,| FROM)", sql):
+            raise Refusal(-418, "SQL0418N invalid use of an untyped parameter marker")
+        if sql.endswith("READ UNCOMMITTED"):  # How FreeTDS, under the mock, passes on the driver's attribute.
+            session.statements.pop()
+            self.relaxed.append(session.statements)
+        if "CURRENT ISOLATION" in sql:
+            raise Refusal(-104, "SQL0104N z/OS has no such register")
+        if merge := re.fullmatch(
+            r"MERGE INTO (.*) USING .* ON (.*) WHEN NOT MATCHED THEN INSERT (.*) VALUES .(.*).", sql
+        ):
+            table, keys, names, markers = merge.groups()
+            sql = f"INSERT INTO {table} {names} SELECT {markers} WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE {keys})"
+            values = [*values[keys.count("@") :], *values[: keys.count("@")]]
         columns, rows = session.execute(sql, values, runs)
         head = "" if "XMLDeclaration=0;" in self.connection_strings[-1] else XML_HEAD
         is_xml = [name.endswith("|XML") for name, _ in columns or ()]

@@ -59,6 +59,8 @@ Test(vendor_urls, become_connection_strings)
         {"jdbc:oracle:thin:@(DESCRIPTION=\n(ADDRESS=(PROTOCOL=tcp)(HOST=a)))",
          "DBQ=(DESCRIPTION= (ADDRESS=(PROTOCOL=tcp)"},
         {"jdbc:oracle:thin:@(description=(address=(protocol=tcps)))", "tcps))(SECURITY=(SSL_SERVER_DN_MATCH=TRUE)));"},
+        {"jdbc:oracle:thin:@(DESCRIPTION=(ADDRESS=(PROTOCOL=TCPS))(SECURITY=(TLS_SERVER_DN_MATCH=ON)))",
+         "MATCH=ON)));"},
 
         {"jdbc:db2://db:446/LOC:currentSchema=Sales;", "Hostname=db;Port=446;Database=LOC;CurrentSchema=Sales;"},
         {"db2://db/x?ssl=true&sslCertLocation=/ca.pem",

@@ -37,7 +37,8 @@ static Table *find_exactly(Connection *connection, const char *schema, const cha
     g_autofree char *is_it = oracle_is_of(table, "");
     g_autoptr(Rows) columns = query_printf(
         connection, error,
-        "SELECT c.column_name, k.position FROM (SELECT column_name, column_id FROM all_tab_columns WHERE %s) c"
+        "SELECT c.column_name, k.position, c.column_id"
+        " FROM (SELECT column_name, column_id FROM all_tab_columns WHERE %s) c"
         " LEFT JOIN (SELECT column_name, position FROM all_cons_columns WHERE %s AND constraint_name IN"
         " (SELECT constraint_name FROM all_constraints WHERE %s AND constraint_type = 'P' AND status = 'ENABLED'"
         " AND validated = 'VALIDATED')) k ON k.column_name = c.column_name ORDER BY c.column_id",
@@ -45,6 +46,9 @@ static Table *find_exactly(Connection *connection, const char *schema, const cha
     if (!columns)
         return NULL;
     table_add_columns(table, columns);
+    for (size_t row = 0; row < columns->count; row++)
+        if (!rows_get(columns, row, 2)) /* It is INVISIBLE. */
+            g_ptr_array_add(table->hidden, g_strdup(rows_get(columns, row, 0)));
     return (columns->count > 0 || add_described_columns(connection, table, error)) &&
                    learn_storage(connection, table, error)
                ? g_steal_pointer(&table)
@@ -56,13 +60,14 @@ Table *oracle_find_table(Connection *connection, const char *schema, const char 
     return find_as_typed_or_upper(connection, schema, name, find_exactly, error);
 }
 
+/* A partitioned table's `dropped` may be NULL. */
 Rows *oracle_list_tables(Connection *connection, const char *schema, GError **error)
 {
     g_autofree char *owner = owner_of(schema);
     return query_printf(
         connection, error,
         "SELECT owner, table_name, 1 FROM all_tables WHERE UPPER(owner) = UPPER(%s) AND nested = 'NO'"
-        " AND secondary = 'N' AND dropped = 'NO' AND temporary = 'N' AND iot_name IS NULL"
+        " AND secondary = 'N' AND COALESCE(dropped, 'NO') = 'NO' AND temporary = 'N' AND iot_name IS NULL"
         " UNION ALL SELECT owner, view_name, 0 FROM all_views WHERE UPPER(owner) = UPPER(%s) ORDER BY 2",
         owner, owner);
 }
@@ -70,8 +75,9 @@ Rows *oracle_list_tables(Connection *connection, const char *schema, GError **er
 char *oracle_find_views(const char *names)
 {
     return g_strdup_printf("SELECT view_name, text FROM all_views WHERE LOWER(view_name) IN (%s) AND"
-                           " (owner = " CURRENT_SCHEMA " OR LOWER(owner) IN (%s))",
-                           names, names);
+                           " (owner = " CURRENT_SCHEMA " OR LOWER(owner) IN (%s)) OR (owner, view_name) IN"
+                           " (SELECT table_owner, table_name FROM all_synonyms WHERE LOWER(synonym_name) IN (%s))",
+                           names, names, names);
 }
 
 char *oracle_find_index(const Table *table, const char *column)
@@ -85,13 +91,8 @@ char *oracle_find_index(const Table *table, const char *column)
 bool oracle_sample_table(Connection *connection, const Select *select, unsigned tasks, TableSample *sample,
                          GError **error)
 {
-    if (!select->table->can_sample)
-        return true;
+    static const char *const clause[] = {" SAMPLE BLOCK (", ") SEED (1)"};
     g_autofree char *is_it = oracle_is_of(select->table, "");
-    g_autoptr(Rows) size = query_printf(connection, error, "SELECT num_rows FROM all_tables WHERE %s", is_it);
-    g_autofree char *percent = size ? vendor_sample_percent(select, rows_number(size, 0, 0), tasks) : NULL;
-    if (!percent)
-        return size != NULL;
-    char *from = g_strdup_printf("%s SAMPLE BLOCK (%s) SEED (1)", select->from, percent);
-    return vendor_take_sample(connection, select, from, percent, sample, error);
+    g_autofree char *size = g_strdup_printf("SELECT num_rows FROM all_tables WHERE %s", is_it);
+    return vendor_sample_table(connection, select, tasks, size, clause, sample, error);
 }

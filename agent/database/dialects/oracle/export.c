@@ -8,6 +8,19 @@
     " FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET')"
 #define CHARACTER_SET_IF_NARROW "CASE WHEN data_type IN ('CHAR', 'VARCHAR2', 'CLOB', 'LONG') THEN " CHARACTER_SET " END"
 
+/* For key_type, since the driver's names for types are not documented. `rows` end with the dictionary's. */
+static void name_padded_types(Schema *columns, const Rows *rows)
+{
+    for (size_t row = 0; row < rows->count; row++) {
+        const char *type = rows_get(rows, row, rows->schema->count - 1);
+        for (Field *field = columns->fields; type && field < columns->fields + columns->count; field++)
+            if (g_str_has_suffix(type, "CHAR") && g_str_equal(field->source_name, rows_get(rows, row, 0))) {
+                g_free(field->source_type_name);
+                field->source_type_name = g_strdup(type);
+            }
+    }
+}
+
 static bool describe_table(Connection *connection, const Table *table, ExportTarget *target, GError **error)
 {
     g_autofree char *is_it = oracle_is_of(table, "");
@@ -17,30 +30,33 @@ static bool describe_table(Connection *connection, const Table *table, ExportTar
         " THEN data_scale END, 0, CASE WHEN default_on_null = 'YES' THEN 1 ELSE 0 END,"
         " CASE WHEN virtual_column = 'YES' THEN 1 ELSE 0 END, 0, " CHARACTER_SET_IF_NARROW ", 0,"
         " CASE WHEN data_type LIKE 'TIMESTAMP%%' THEN data_scale END, NULL,"
-        " CASE data_type WHEN 'NUMBER' THEN 40 WHEN 'FLOAT' THEN ROUND(data_precision * 0.30103 + 0.5) END"
-        " FROM all_tab_cols WHERE %s",
+        " CASE data_type WHEN 'NUMBER' THEN 40 WHEN 'FLOAT' THEN ROUND(data_precision * 0.30103 + 0.5) END,"
+        " data_type FROM all_tab_cols WHERE %s",
         is_it);
-    if (rows)
-        export_target_add_limits(target, rows);
-    return rows != NULL;
+    if (!rows)
+        return false;
+    name_padded_types(target->columns, rows);
+    return vendor_add_limits(target, rows, error);
 }
 
-/* The part before a dot is a schema, or a package of the session's. */
+/* The part before a dot is a schema, or a package of the session's. ALL_ARGUMENTS omits a procedure without any. */
 static char *find_parameters(const char *schema, const char *name)
 {
     g_autofree char *literal = quote_string(&oracle_dialect, name);
     g_autofree char *first = schema ? quote_string(&oracle_dialect, schema) : g_strdup(CURRENT_SCHEMA);
     return g_strdup_printf(
-        "SELECT object_id || '.' || subprogram_id, 'BEGIN \"' || owner || '\".' || CASE WHEN package_name IS NOT NULL"
-        " THEN '\"' || package_name || '\".' ELSE '' END || '\"' || object_name || '\"', argument_name,"
+        "SELECT p.object_id || '.' || p.subprogram_id, 'BEGIN \"' || p.owner || '\".\"' || p.object_name || CASE WHEN"
+        " p.procedure_name IS NOT NULL THEN '\".\"' || p.procedure_name ELSE '' END || '\"', argument_name,"
         " CASE WHEN data_type IS NOT NULL THEN in_out END, CASE data_type WHEN 'DATE' THEN 'timestamp'"
         " WHEN 'FLOAT' THEN 'text' WHEN 'BINARY_FLOAT' THEN 'real' WHEN 'BINARY_DOUBLE' THEN 'double'"
         " ELSE data_type END, data_precision, CASE WHEN data_type = 'NUMBER' THEN data_scale END,"
-        " CASE WHEN data_type = 'DATE' THEN 0 END, 0, " CHARACTER_SET_IF_NARROW ", 0, NULL, NULL FROM all_arguments"
-        " WHERE data_level = 0 AND object_name IN (%s, UPPER(%s)) AND (package_name IS NULL AND owner IN (%s, "
-        "UPPER(%s))"
-        " OR %d = 1 AND package_name IN (%s, UPPER(%s)) AND owner = " CURRENT_SCHEMA ") ORDER BY 1, position",
-        literal, literal, first, first, schema != NULL, first, first);
+        " CASE WHEN data_type = 'DATE' THEN 0 END, 0, " CHARACTER_SET_IF_NARROW ", 0, NULL, NULL"
+        " FROM all_procedures p LEFT JOIN all_arguments a ON a.object_id = p.object_id"
+        " AND a.subprogram_id = p.subprogram_id AND a.data_level = 0"
+        " WHERE p.object_type IN ('PROCEDURE', 'FUNCTION') AND p.object_name IN (%s, UPPER(%s))"
+        " AND p.owner IN (%s, UPPER(%s)) OR %d = 1 AND p.object_type = 'PACKAGE' AND p.object_name IN (%s, UPPER(%s))"
+        " AND p.procedure_name IN (%s, UPPER(%s)) AND p.owner = " CURRENT_SCHEMA " ORDER BY 1, position",
+        literal, literal, first, first, schema != NULL, first, first, literal, literal);
 }
 
 /* Padding is ignored only between two values of fixed length, and a parameter's varies. These are the longest. */

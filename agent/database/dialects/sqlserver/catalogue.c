@@ -13,6 +13,15 @@ char *sqlserver_object_id(const Table *table)
     return g_strdup_printf("OBJECT_ID(%s)", literal);
 }
 
+Rows *sqlserver_columns_with(Connection *connection, const Table *table, const char *flag, GError **error)
+{
+    g_autofree char *sys = sqlserver_catalogue(table->schema);
+    g_autofree char *id = sqlserver_object_id(table);
+    g_autofree char *sql =
+        g_strdup_printf("SELECT name FROM %s.columns WHERE object_id = %s AND %s <> 0", sys, id, flag);
+    return ask_catalogue(connection, sql, error);
+}
+
 /* A synonym has no key of its own. */
 Table *sqlserver_find_table(Connection *connection, const char *schema, const char *name, GError **error)
 {
@@ -40,9 +49,12 @@ Table *sqlserver_find_table(Connection *connection, const char *schema, const ch
     /* SELECT * needs a grant on every column, and the catalogue does not. */
     g_autoptr(Rows) columns = query_printf(
         connection, error, "SELECT name, 0 FROM %s.all_columns WHERE object_id = %s ORDER BY column_id", sys, id);
-    if (!columns)
+    g_autoptr(Rows) hidden = columns ? sqlserver_columns_with(connection, table, "is_hidden", error) : NULL;
+    if (!hidden)
         return NULL;
     table_add_columns(table, columns);
+    for (size_t row = 0; row < hidden->count; row++)
+        g_ptr_array_add(table->hidden, g_strdup(rows_get(hidden, row, 0)));
     return columns->count > 0 || add_described_columns(connection, table, error) ? g_steal_pointer(&table) : NULL;
 }
 
@@ -86,16 +98,10 @@ char *sqlserver_find_index(const Table *table, const char *column)
 bool sqlserver_sample_table(Connection *connection, const Select *select, unsigned tasks, TableSample *sample,
                             GError **error)
 {
-    if (!select->table->can_sample)
-        return true;
+    static const char *const clause[] = {" TABLESAMPLE SYSTEM (", " PERCENT) REPEATABLE (1)"};
     g_autofree char *sys = sqlserver_catalogue(select->table->schema);
     g_autofree char *id = sqlserver_object_id(select->table);
-    g_autoptr(Rows) size =
-        query_printf(connection, error,
-                     "SELECT SUM(p.rows) FROM %s.partitions p WHERE p.object_id = %s AND p.index_id < 2", sys, id);
-    g_autofree char *percent = size ? vendor_sample_percent(select, rows_number(size, 0, 0), tasks) : NULL;
-    if (!percent)
-        return size != NULL;
-    char *from = g_strdup_printf("%s TABLESAMPLE SYSTEM (%s PERCENT) REPEATABLE (1)", select->from, percent);
-    return vendor_take_sample(connection, select, from, percent, sample, error);
+    g_autofree char *size =
+        g_strdup_printf("SELECT SUM(p.rows) FROM %s.partitions p WHERE p.object_id = %s AND p.index_id < 2", sys, id);
+    return vendor_sample_table(connection, select, tasks, size, clause, sample, error);
 }

@@ -48,6 +48,18 @@ static char *quote_databases_in(const char *sql)
     return g_string_free(list, false);
 }
 
+static bool check_version_limit(Connection *connection, const Table *table, GError **error)
+{
+    g_autofree char *names = quote_databases_in(table->sql);
+    g_autoptr(Rows) other = query_printf(
+        connection, error, "SELECT name FROM sys.databases WHERE name IN (%s) AND name <> DB_NAME()", names);
+    return other && (other->count == 0 ||
+                     fail(error, ERROR_FATAL,
+                          "each database counts its own rowversions, and table '%s' is in another than the URL's\n"
+                          "hint: put databaseName=%s in the URL",
+                          table->name, rows_get(other, 0, 0)));
+}
+
 /* A snapshot cannot be shared, and each database that the statement may name must allow it. */
 static bool begin(Connection *connection, const Reading *reading, Isolation *out_isolation,
                   char **out_token G_GNUC_UNUSED, GError **error)
@@ -110,6 +122,7 @@ const Dialect sqlserver_dialect = {
     .read_uncommitted = "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
     .digest = {"CONCAT(COUNT_BIG(*), ' ', SUM(CAST(BINARY_CHECKSUM(", ") AS bigint)))"},
     .version_limit = version_limit,
+    .check_version_limit = check_version_limit,
     .find_index = sqlserver_find_index,
     .sample_table = sqlserver_sample_table,
     .random_million = "ABS(CHECKSUM(NEWID()) % 1000000)",

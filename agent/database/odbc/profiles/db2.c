@@ -12,6 +12,7 @@
 
 static void configure(Attributes *attributes)
 {
+    attributes_set_default(attributes, "TxnIsolation", "2");   /* Not the dirty reads that db2cli.ini may ask for. */
     attributes_set(attributes, "DateTimeStringFormat", "JIS"); /* IBM's "ISO" puts dots in a time. */
     attributes_set(attributes, "Patch2", "15");                /* A decimal point, whatever the locale. */
     attributes_set(attributes, "MapDecimalFloatDescribe", "0");

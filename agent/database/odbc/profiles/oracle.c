@@ -5,6 +5,10 @@
 /* A NUMBER has up to 40 digits, and up to 129 zeros beside them. */
 #define NUMBER_BYTES 192
 
+/* The precision of a bare NUMBER or FLOAT. */
+#define NUMBER_DIGITS 38
+#define NUMBER_BITS 126
+
 static void configure(Attributes *attributes)
 {
     attributes_set_default(attributes, "FBS", "2000000"); /* Bytes in a round trip. */
@@ -35,6 +39,11 @@ static ErrorCode classify(const OdbcDiagnostic *diagnostic, ErrorCode code)
     case 3113:
     case 3114:
     case 3135:
+    case 1092:
+    case 2396:
+    case 12537:
+    case 12547:
+    case 12570:
     case 60:   /* A deadlock. */
     case 1033: /* The server is starting or stopping. */
     case 1089:
@@ -46,16 +55,44 @@ static ErrorCode classify(const OdbcDiagnostic *diagnostic, ErrorCode code)
     }
 }
 
-/* The driver calls a NUMBER without a precision a float, and has reported no fraction for a TIMESTAMP that has one. */
-static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select G_GNUC_UNUSED,
-                         const OdbcColumn *columns, Schema *schema, GError **error G_GNUC_UNUSED)
+/* Either way of reading would lose digits of the other type. */
+static bool tell_number_from_double(const Field *field, const OdbcColumn *column, bool *out_is_number, GError **error)
 {
+    const bool is_binary = strstr(field->source_type_name, "BINARY");
+    *out_is_number = !is_binary && (strstr(field->source_type_name, "NUMBER") || column->size == NUMBER_DIGITS ||
+                                    column->size == NUMBER_BITS || column->sql_type == SQL_FLOAT);
+    return is_binary || *out_is_number ||
+           fail(error, ERROR_FATAL,
+                "the ODBC driver does not tell whether column '%s' (%s) is a NUMBER or a BINARY_DOUBLE\n"
+                "hint: select it with TO_CHAR, or CAST it to NUMBER(p,s), in a query",
+                field->source_name, field->source_type_name);
+}
+
+/* A time arrives without its offset, and the driver does not promise to convert it first. */
+static bool check_times_are_in_utc(OdbcSession *session, GError **error)
+{
+    g_autoptr(Rows) rows = odbc_query(session, "SELECT TIMESTAMP '2000-01-01 03:00:00 +02:00' FROM dual", error);
+    const char *time = rows && rows->count > 0 ? rows_get(rows, 0, 0) : NULL;
+    return rows && ((time && g_str_has_prefix(time, "2000-01-01 01:00:00")) ||
+                    fail(error, ERROR_FATAL,
+                         "the ODBC driver does not give a TIMESTAMP WITH TIME ZONE in UTC\n"
+                         "hint: leave the session's TIME_ZONE alone, or select SYS_EXTRACT_UTC(column) in a query"));
+}
+
+/* The driver calls a NUMBER without a precision a float, and has reported no fraction for a TIMESTAMP that has one. */
+static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED, const OdbcColumn *columns,
+                         Schema *schema, GError **error)
+{
+    bool has_instants = false;
     for (size_t i = 0; i < schema->count; i++) {
         Field *field = &schema->fields[i];
         const OdbcColumn *column = &columns[i];
         const bool is_decimal = column->sql_type == SQL_DECIMAL || column->sql_type == SQL_NUMERIC;
         const bool is_float = column->sql_type == SQL_FLOAT || column->sql_type == SQL_DOUBLE;
-        if (is_decimal || (is_float && !strstr(field->source_type_name, "BINARY"))) {
+        bool is_number = is_decimal;
+        if (is_float && !tell_number_from_double(field, column, &is_number, error))
+            return false;
+        if (is_number) {
             /* The scale may be negative, or above the precision. */
             const int size = is_decimal ? (int)column->size : 0;
             field->source_type = odbc_decimal_type(size ? MAX(size - MIN(column->digits, 0), column->digits) : 0,
@@ -63,6 +100,7 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
             field->source_code = HOLDS_NUMBER;
         } else if (column->sql_type == SQL_TYPE_TIMESTAMP) {
             const bool is_instant = strstr(field->source_type_name, "ZONE");
+            has_instants |= is_instant;
             field->source_code = is_instant ? HOLDS_INSTANT : HOLDS_TIMESTAMP;
             if (field->source_type.id == TYPE_STRING)
                 continue;
@@ -71,7 +109,7 @@ static bool refine_types(OdbcSession *session G_GNUC_UNUSED, const char *select 
                 field->source_type.scale = 6;
         }
     }
-    return true;
+    return !has_instants || check_times_are_in_utc(session, error);
 }
 
 /* Oracle leaves out the zero before a point. */
