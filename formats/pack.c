@@ -25,7 +25,7 @@ void pack_clear(Pack *self)
 
 bool pack_check(const Pack *self, GError **error)
 {
-    return !self->is_cut || fail(error, ERROR_FATAL, "a task's order or result is cut short");
+    return !self->is_cut || fail(error, ERROR_FATAL, "a task's order or result is cut short or damaged");
 }
 
 static bool has_left(Pack *self, size_t size)
@@ -77,8 +77,10 @@ void pack_texts(Pack *self, GStrv *texts)
     const size_t count = pack_count(self, pack_is_read(self) ? 0 : g_strv_length(*texts));
     if (pack_is_read(self))
         *texts = g_new0(char *, count + 1);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         pack_text(self, &(*texts)[i]);
+        self->is_cut |= !(*texts)[i]; /* It would end the list early. */
+    }
 }
 
 /* A copy, since what it holds may need to be aligned. */
@@ -120,6 +122,7 @@ void pack_table(Pack *self, GHashTable **texts_by_text)
         char *key = NULL, *value = NULL;
         pack_text(self, &key);
         pack_text(self, &value);
+        self->is_cut |= !key;
         g_hash_table_insert(*texts_by_text, key ? key : g_strdup(""), value);
     }
 }
@@ -141,6 +144,7 @@ void pack_schema(Pack *self, Schema **schema)
         }
         if (!pack_is_read(self))
             continue;
+        self->is_cut |= !field.name;
         schema_add_copy(*schema, &field);
         for (size_t j = 0; j < G_N_ELEMENTS(texts); j++)
             g_free(*texts[j]);

@@ -86,6 +86,16 @@ INTEGER_DECODERS(uint32, uint32_t, integers)
 INTEGER_DECODERS(int64, int64_t, integers)
 INTEGER_DECODERS(uint64, uint64_t, wides)
 
+/* An unsigned YEAR or MEDIUMINT is sent in more bits than it needs, and read into the signed type of that width. */
+#define PADDED_DECODER(bits)                                                                                           \
+    DECODER(padded##bits, bits / 8)                                                                                    \
+    {                                                                                                                  \
+        return (self->column->integers[row] = (int64_t)load_little(data, size)) <= INT##bits##_MAX;                    \
+    }
+
+PADDED_DECODER(16)
+PADDED_DECODER(32)
+
 #define REAL_DECODERS(Real)                                                                                            \
     DECODER(Real, sizeof(Real))                                                                                        \
     {                                                                                                                  \
@@ -239,9 +249,11 @@ static WireDecoder pick_decoder(const MYSQL_FIELD *sent, Type type)
     case MYSQL_TYPE_TINY:
         return is_unsigned ? PICK(uint8) : PICK(int8);
     case MYSQL_TYPE_SHORT:
-    case MYSQL_TYPE_YEAR:
         return is_unsigned ? PICK(uint16) : PICK(int16);
+    case MYSQL_TYPE_YEAR:
+        return unchanged ? decode_padded16 : decode_uint16_text;
     case MYSQL_TYPE_INT24:
+        return !is_unsigned ? PICK(int32) : unchanged ? decode_padded32 : decode_uint32_text;
     case MYSQL_TYPE_LONG:
         return is_unsigned ? PICK(uint32) : PICK(int32);
     case MYSQL_TYPE_LONGLONG:

@@ -1,5 +1,7 @@
 #include "formats/pack.h"
 
+#include "tests/unit/helpers.h"
+
 #include <criterion/criterion.h>
 
 typedef struct {
@@ -50,4 +52,18 @@ Test(pack, gives_back_what_it_took_and_notices_every_cut)
         cr_expect_str_eq(field->source_type_name, "numeric(9,2)");
         cr_expect(field->source_code == 1700 && type_equal(field->type, given.schema->fields->type));
     }
+}
+
+Test(pack, refuses_a_list_with_a_hole)
+{
+    Pack written = pack_to_write();
+    char *items[] = {"a", NULL, "b"};
+    for (size_t i = 0, count = pack_count(&written, G_N_ELEMENTS(items)); i < count; i++)
+        pack_text(&written, &items[i]);
+    g_auto(Pack) pack = pack_to_read(pack_finish(&written));
+    g_auto(GStrv) texts = NULL;
+    pack_texts(&pack, &texts);
+    g_autoptr(GError) error = NULL;
+    pack_check(&pack, &error);
+    expect_error(error, ERROR_FATAL, "damaged");
 }
