@@ -20,6 +20,7 @@ int socket(G_GNUC_UNUSED int domain, G_GNUC_UNUSED int type, G_GNUC_UNUSED int p
     g_error("a target tried to open a socket");
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int getaddrinfo(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *service,
                 G_GNUC_UNUSED const struct addrinfo *hints, G_GNUC_UNUSED struct addrinfo **out_addresses)
 {
@@ -27,11 +28,13 @@ int getaddrinfo(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *servic
 }
 
 /* libFuzzer does not catch the trap that GLib would raise. */
-static void abort_on_warning(const char *domain, GLogLevelFlags level, const char *message, void *data)
+static void abort_on_warning(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, const char *message,
+                             G_GNUC_UNUSED void *data)
 {
-    g_log_default_handler(domain, level, message, data);
-    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
-        abort();
+    if (!(level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING)))
+        return;
+    fprintf(stderr, "FINDING: %s\n", message);
+    abort();
 }
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
@@ -116,12 +119,4 @@ void seed_from_tree(const char *head, const char *glob_text, const char *pattern
         count += seed_from_file(head, found.gl_pathv[i], pattern);
     globfree(&found);
     g_assert(count > 0);
-}
-
-bool check_outcome(bool succeeded, GError **error)
-{
-    if (succeeded == (*error != NULL))
-        g_error("%s", succeeded ? (*error)->message : "a failure has no error");
-    g_clear_error(error);
-    return succeeded;
 }

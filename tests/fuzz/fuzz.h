@@ -30,4 +30,10 @@ void seed_add(const void *head, size_t head_size, const void *data, size_t size)
 void seed_from_tree(const char *head, const char *glob_text, const char *pattern);
 
 /* A failure must say why, and a success must not. Clears `error`, and returns `succeeded`. */
-bool check_outcome(bool succeeded, GError **error);
+static inline bool check_outcome(bool succeeded, GError **error)
+{
+    if (succeeded == (*error != NULL))
+        g_error("%s", succeeded ? (*error)->message : "a failure has no error");
+    g_clear_error(error);
+    return succeeded;
+}

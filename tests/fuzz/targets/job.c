@@ -28,10 +28,8 @@ void fuzz_seed(void)
         seed_add("x", 1, xml, strlen(xml));
     }
 
-    /* libFuzzer cannot see GLib compare keys, so each one is in a seed. */
-    g_autofree char *job_head = g_strconcat("j", JOB, NULL);
-    seed_from_tree(job_head, "agent/job/options.def", "^\\w+\\(Job, \\w+, \"([a-z-]+)\"");
-    seed_from_tree(job_head, "docs/*.md", "`([a-z-]+: [^`\n]+)`");
+    seed_from_tree("j" JOB, "docs/*.md", "`([a-z-]+: [^`\n]+)`");
+    seed_from_tree("j" JOB, "agent/{job,run}/*.c", "hint: .*?'([a-z-]+: [^'%]+)'");
 }
 
 /* An include must not lead to this machine's files. */

@@ -46,11 +46,17 @@ void fuzz_seed(void)
         {BYTES("\0\7\3\0\x12\x08\1\3\0\2\0\x08\1\3\4\0\0uvwxyz")},
         {BYTES("\3\x09\2\2\x0a\4\1abcdefgh")},
     };
-    for (uint8_t physical = 0; physical <= PHYSICAL_FIXED_LEN_BYTE_ARRAY; physical++) {
+    for (int physical = 0; physical <= PHYSICAL_FIXED_LEN_BYTE_ARRAY; physical++) {
         for (size_t i = 0; i < G_N_ELEMENTS(pages); i++) {
             const uint8_t head[] = {PAGES_MARK, physical, 4, pages[i].data[0] == PAGE_DATA_V2, 0xff, 0, 0, 0, 0, 0};
             seed_add(head, sizeof head, pages[i].data, pages[i].size);
         }
+    }
+    static const uint8_t fixed_types[][2] = {{12, CONVERTED_INTERVAL}, {16, LOGICAL_UUID}, {2, LOGICAL_FLOAT16}};
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed_types); i++) {
+        const uint8_t width = fixed_types[i][0], code = fixed_types[i][1];
+        const uint8_t head[] = {PAGES_MARK, PHYSICAL_FIXED_LEN_BYTE_ARRAY, width, 0, code, 0, 0, i ? code : 0, 0, 0};
+        seed_add(head, sizeof head, pages[0].data, pages[0].size);
     }
 }
 

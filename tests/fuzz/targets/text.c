@@ -8,6 +8,10 @@
 void fuzz_seed(void)
 {
     seed_files(FORMAT_TEXT, "");
+    seed_add("", 0,
+             BYTES("\2\0\0\0\0\0\0smallint string\n\xef\xbb\xbf"
+                   "a,b\r\n-1,\"c\"\r\n"));
+    seed_add("", 0, BYTES("\0\0\0\0\0\0\1smallint boolean date\n +1.0 ,yes,2020-1-2\n\n"));
 }
 
 /* A hundred bytes of bzip2 may rightly hold a record of 45 MB, which only takes time. */
