@@ -7,7 +7,7 @@
 #define LONG_VALUE_BYTES (64 << 10)
 
 /* From SQLite's stable C interface. The library is the driver's dependency, not ours. */
-enum { CONFIG_MALLOC = 4, CONFIG_GETMALLOC = 5, CONFIG_MEMSTATUS = 9 };
+enum { CONFIG_MULTITHREAD = 2, CONFIG_MALLOC = 4, CONFIG_GETMALLOC = 5, CONFIG_MEMSTATUS = 9 };
 enum { VALUE_TEXT = 3, VALUE_BLOB = 4 };
 enum { FUNCTION_UTF8 = 1, FUNCTION_DIRECT_ONLY = 0x80000 };
 typedef void (*Function)(void *context, int count, void **values);
@@ -103,6 +103,8 @@ static void *install(void *unused G_GNUC_UNUSED)
     LOAD(value_bytes);
     LOAD(value_blob);
     LOAD(result_int);
+    /* Spares a lock around every value. One thread uses a connection at a time; interrupting it takes no lock. */
+    sqlite3.config(CONFIG_MULTITHREAD);
     watch_allocations();
     sqlite3.auto_extension(add_function);
     return library;
