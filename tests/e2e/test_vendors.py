@@ -296,7 +296,7 @@ def test_what_the_driver_is_told(agent, vendor):
     numbered(vendor, "T", 1)
     agent.run(job(vendor, table="T"), env={"NLS_LANG": "GERMAN_GERMANY.US7ASCII", "DB2CODEPAGE": "819"})
     wanted = {
-        "oracle": ["(HOST=db.invalid)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=orders)));", "BNF=F;", ".AL32UTF8"],
+        "oracle": ["(HOST=db.invalid)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=orders)));", "BNF=F;", ".AL32UTF8 +00:00"],
         "db2": ["Hostname=db.invalid;Port=50000;Database=SAMPLE;", "Patch2=15;", "TxnIsolation=2;", " 1208"],
     }
     assert all(part in vendor.connection_strings[0] for part in ["UID=app;PWD=tiger;", *wanted[vendor.kind]])

@@ -79,7 +79,8 @@ SQLRETURN SQLDriverConnect(SQLHDBC handle, SQLHWND window, SQLCHAR *in, SQLSMALL
     SQLHSTMT statement = NULL;
     if (!SQL_SUCCEEDED(result) || !SQL_SUCCEEDED(REAL(SQLAllocHandle)(SQL_HANDLE_STMT, handle, &statement)))
         return SQL_ERROR;
-    snprintf(text, sizeof text, "-- %.*s %s", in_size, in, getenv(is_named("sqora") ? "NLS_LANG" : "DB2CODEPAGE"));
+    snprintf(text, sizeof text, "-- %.*s %s %s", in_size, in, getenv(is_named("sqora") ? "NLS_LANG" : "DB2CODEPAGE"),
+             getenv("ORA_SDTZ"));
     REAL(SQLExecDirect)(statement, (SQLCHAR *)text, SQL_NTS);
     return REAL(SQLFreeHandle)(SQL_HANDLE_STMT, statement);
 }

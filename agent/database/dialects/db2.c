@@ -95,9 +95,9 @@ static char *find_parameters(const char *schema, const char *name)
     g_autofree char *creator = creator_of(schema);
     g_autofree char *quoted = quote_string(&db2_dialect, name);
     return g_strdup_printf(
-        "SELECT r.ID, 'CALL \"' || REPLACE(RTRIM(r.HOME), '\"', '\"\"') || '\".\"' || REPLACE(r.NAME, '\"', '\"\"') || "
-        "'\"',"
-        " PARMNAME, CASE WHEN ROWTYPE = 'P' THEN 'IN' WHEN ROWTYPE IS NOT NULL THEN 'OUT' END,"
+        "SELECT r.ID, 'CALL \"' || REPLACE(RTRIM(r.HOME), '\"', '\"\"') || '\".\"' ||"
+        " REPLACE(r.NAME, '\"', '\"\"') || '\"', PARMNAME,"
+        " CASE WHEN ROWTYPE = 'P' THEN 'IN' WHEN ROWTYPE IS NOT NULL THEN 'OUT' END,"
         " CASE WHEN CODEPAGE = 0 AND TYPENAME LIKE '%%CHAR%%' THEN 'binary' ELSE RTRIM(TYPENAME) END, LENGTH,"
         " CASE WHEN TYPENAME = 'DECIMAL' THEN SCALE END, SCALE, " CHARACTERS ", " FINE_LIMITS
         " FROM (SELECT ROUTINEID AS ID, ROUTINESCHEMA AS HOME, ROUTINENAME AS NAME, SPECIFICNAME FROM SYSCAT.ROUTINES"

@@ -14,6 +14,8 @@ void odbc_set_up_environment(void)
     g_setenv("NLS_LANG", "AMERICAN_AMERICA.AL32UTF8", true);
     g_setenv("ORA_NCHAR_LITERAL_REPLACE", "TRUE", true);
     g_setenv("DB2CODEPAGE", "1208", true);
+    /* Oracle's driver is documented to give times in this zone, and otherwise in the machine's. */
+    g_setenv("ORA_SDTZ", "+00:00", true);
     /* Replacing a variable is safe beside other threads, and adding one is not. */
     g_setenv(FREETDS_FILE, "", false);
 }

@@ -8,7 +8,7 @@
     " FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET')"
 #define CHARACTER_SET_IF_NARROW "CASE WHEN data_type IN ('CHAR', 'VARCHAR2', 'CLOB', 'LONG') THEN " CHARACTER_SET " END"
 
-/* For key_type, since the driver's names for types are not documented. `rows` end with the dictionary's. */
+/* For key_type, since the driver describes some CHARs as it does NCHARs. `rows` end with the dictionary's. */
 static void name_padded_types(Schema *columns, const Rows *rows)
 {
     for (size_t row = 0; row < rows->count; row++) {

@@ -55,7 +55,7 @@ static ErrorCode classify(const OdbcDiagnostic *diagnostic, ErrorCode code)
     }
 }
 
-/* Either way of reading would lose digits of the other type. */
+/* SQL_DOUBLE is documented for BINARY_DOUBLE, but not for it alone. Either way of reading loses digits of the other. */
 static bool tell_number_from_double(const Field *field, const OdbcColumn *column, bool *out_is_number, GError **error)
 {
     const bool is_binary = strstr(field->source_type_name, "BINARY");
