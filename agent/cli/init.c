@@ -164,7 +164,7 @@ static bool serve_table(const Init *self, const Table *table, const char *stem)
 
 static bool serve_tables(Init *self, GError **error)
 {
-    g_autoptr(GPtrArray) tables = tables_match(self->job, self->inquiry.connection, error);
+    g_autoptr(GPtrArray) tables = tables_match(self->job, (Crew){&self->inquiry.connection, 1}, error);
     if (!tables)
         return false;
     if (g_mkdir_with_parents(self->folder, 0777) != 0)

@@ -97,6 +97,24 @@ Rows *connection_query(Connection *self, const char *sql, GError **error)
     return self->driver->query(self, sql, error);
 }
 
+GPtrArray *results_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)rows_free);
+}
+
+bool connection_query_each(Connection *self, const char *const *statements, GPtrArray *results, GError **error)
+{
+    if (self->driver->query_each)
+        return self->driver->query_each(self, statements, results, error);
+    for (; *statements; statements++) {
+        Rows *rows = connection_query(self, *statements, error);
+        if (!rows)
+            return false;
+        g_ptr_array_add(results, rows);
+    }
+    return true;
+}
+
 Schema *connection_describe(Connection *self, const char *select, GError **error)
 {
     return self->driver->describe(self, select, error);

@@ -31,6 +31,8 @@ struct ConnectionDriver {
     Connection *(*open)(const Address *address, GError **error);
     /* Runs one statement. Without a result it gives no rows. */
     Rows *(*query)(Connection *self, const char *sql, GError **error);
+    /* Optional. As connection_query_each, in one round trip. */
+    bool (*query_each)(Connection *self, const char *const *statements, GPtrArray *results, GError **error);
     /* Runs whatever a user wrote, streams its results, and commits. After an error the connection is good only for
      * closing. */
     bool (*run)(Connection *self, const char *sql, Results *results, GError **error);
@@ -68,6 +70,9 @@ bool connection_set_up_session(Connection *self, GError **error);
 bool connection_execute(Connection *self, const char *sql, GError **error);
 bool connection_execute_on_all(Connection **connections, size_t count, const char *sql, GError **error);
 Rows *connection_query(Connection *self, const char *sql, GError **error);
+/* Runs statements up to a NULL or the first that fails, and appends the Rows of each that succeeded. */
+bool connection_query_each(Connection *self, const char *const *statements, GPtrArray *results, GError **error);
+GPtrArray *results_new(void);
 Schema *connection_describe(Connection *self, const char *select, GError **error);
 /* Gives each field its `type` by the rules of conversion.h. */
 Reader *connection_read(Connection *self, const char *select, Schema *schema, GError **error);

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     const char *sql;
     const Table *table; /* The one table that it selects from, if that is known. */
+    bool is_alone;      /* No other connection will need to see the same moment. */
 } Reading;
 
 /* What differs between SQL families, whichever driver reaches them. */

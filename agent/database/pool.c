@@ -14,6 +14,10 @@ typedef struct {
     int slot;       /* -1 without a limit. */
     Cancel *cancel; /* While it is lent. */
     int64_t idle_since;
+    const Address *address;
+    GThread *opener; /* Of one that was asked for ahead, until it is first taken. */
+    GError *error;   /* The opener's. */
+    int is_opening;  /* Atomic. */
 } Member;
 
 struct Pool {
@@ -21,8 +25,9 @@ struct Pool {
     const SourceSettings *settings;
     char *server;
     GMutex mutex;
-    GHashTable *lent; /* From a connection to its Member. */
-    GQueue idle;      /* The longest idle is last. */
+    GHashTable *lent;  /* From a connection to its Member. */
+    GQueue idle;       /* The one given back last is first, and those asked for ahead are last. */
+    int has_connected; /* Atomic. */
     Cancel *closing;
     GThread *reaper;
 };
@@ -30,6 +35,9 @@ struct Pool {
 static void member_free(void *data)
 {
     Member *self = data;
+    if (self->opener)
+        g_thread_join(self->opener);
+    g_clear_error(&self->error);
     g_clear_pointer(&self->connection, connection_close);
     if (self->slot >= 0)
         close(self->slot);
@@ -40,8 +48,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
 static Member *pop_expired(Pool *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
-    const Member *oldest = g_queue_peek_tail(&self->idle);
-    return oldest && g_get_monotonic_time() - oldest->idle_since > IDLE_MICROS ? g_queue_pop_tail(&self->idle) : NULL;
+    for (GList *link = self->idle.head; link; link = link->next) {
+        Member *member = link->data;
+        if (!g_atomic_int_get(&member->is_opening) && g_get_monotonic_time() - member->idle_since > IDLE_MICROS) {
+            g_queue_delete_link(&self->idle, link);
+            return member;
+        }
+    }
+    return NULL;
 }
 
 static void *reap(void *pool)
@@ -94,22 +108,54 @@ static bool run_init_sql(const Pool *self, Connection *connection, Cancel *cance
     return done;
 }
 
+static void *open_member(void *member)
+{
+    Member *self = member;
+    self->connection = connection_open(self->address, &self->error);
+    self->idle_since = g_get_monotonic_time();
+    g_atomic_int_set(&self->is_opening, false);
+    return NULL;
+}
+
+void pool_connect_ahead(Pool *self, unsigned count)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    /* Under a limit, a slot is taken only for work that is there. */
+    while (self->settings->max_connections == 0 && self->idle.length < count) {
+        Member *member = g_new(Member, 1);
+        *member = (Member){.slot = -1, .address = self->address, .is_opening = true};
+        member->opener = g_thread_new("connect", open_member, member);
+        g_queue_push_tail(&self->idle, member);
+    }
+}
+
 static Member *reuse_or_connect(Pool *self, Cancel *cancel, GError **error)
 {
     g_mutex_lock(&self->mutex);
     g_autoptr(Member) member = g_queue_pop_head(&self->idle);
     g_mutex_unlock(&self->mutex);
-    if (member)
+    if (member && !member->opener)
         return g_steal_pointer(&member);
 
-    const unsigned limit = self->settings->max_connections;
-    member = g_new0(Member, 1);
-    member->slot = limit > 0 ? slot_take(self->server, limit, error) : -1;
-    if (limit > 0 && member->slot < 0)
+    if (member)
+        g_thread_join(g_steal_pointer(&member->opener));
+    /* A server that was full may have room by now. But a wrong password, tried twice, could lock the account. */
+    if (member && member->error && g_atomic_int_get(&self->has_connected))
+        g_clear_pointer(&member, member_free);
+    if (!member) {
+        const unsigned limit = self->settings->max_connections;
+        member = g_new0(Member, 1);
+        member->slot = limit > 0 ? slot_take(self->server, limit, error) : -1;
+        if (limit > 0 && member->slot < 0)
+            return NULL;
+        member->connection = connection_open(self->address, &member->error);
+    }
+    if (!member->connection) {
+        g_propagate_error(error, g_steal_pointer(&member->error));
         return NULL;
-    member->connection = connection_open(self->address, error);
-    const bool ready = member->connection && run_init_sql(self, member->connection, cancel, error);
-    return ready ? g_steal_pointer(&member) : NULL;
+    }
+    g_atomic_int_set(&self->has_connected, true);
+    return run_init_sql(self, member->connection, cancel, error) ? g_steal_pointer(&member) : NULL;
 }
 
 static Member *await_member(Pool *self, PoolPatience patience, Cancel *cancel, GError **error)

@@ -14,6 +14,9 @@ Pool *pool_new(Address *address, const SourceSettings *settings);
 
 Address *pool_address(const Pool *self);
 
+/* Starts to connect, without waiting, so that `count` connections can soon be taken. */
+void pool_connect_ahead(Pool *self, unsigned count);
+
 /* At the limit it waits, or fails with ERROR_LOCKED. Until it is given back, `cancel` interrupts the connection. */
 Connection *pool_take(Pool *self, PoolPatience patience, Cancel *cancel, GError **error);
 

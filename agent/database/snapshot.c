@@ -1,5 +1,7 @@
 #include "agent/database/snapshot_private.h"
 
+#include "agent/net/parallel.h"
+
 static void wake_waiters(void *data)
 {
     Snapshot *self = data;
@@ -64,7 +66,9 @@ Snapshot *snapshot_open(Connection *first, Pool *pool, const Selection *selectio
         .pool = pool,
         .dialect = first->dialect,
         .cancel = cancel,
-        .reading = {.sql = selection_sql(selection), .table = selection_select(selection)->table},
+        .reading = {.sql = selection_sql(selection),
+                    .table = selection_select(selection)->table,
+                    .is_alone = size == 1},
         .is_relaxed = selection_is_relaxed(selection),
         .is_for_others = size == SNAPSHOT_FOR_OTHERS,
         .open = g_ptr_array_new(),
@@ -219,13 +223,28 @@ void snapshot_return(Snapshot *self, Connection *connection, bool healthy)
         snapshot_discard(self, connection);
 }
 
-static void end_and_give(Snapshot *self, Connection *connection, bool may_be_sound)
+typedef struct {
+    const Snapshot *snapshot;
+    const GPtrArray *connections;
+    bool may_be_sound;
+} Ending;
+
+static bool end_and_give(void *ending, unsigned index, G_GNUC_UNUSED GError **error)
 {
+    const Ending *self = ending;
+    const Dialect *dialect = self->snapshot->dialect;
+    Connection *connection = self->connections->pdata[index];
     /* A relaxed session must not go on to serve another job. */
-    const char *end = self->dialect->end ? self->dialect->end : "ROLLBACK";
     const bool ended =
-        may_be_sound && !self->is_relaxed && (!self->dialect->begin || connection_execute(connection, end, NULL));
-    pool_give(self->pool, connection, ended);
+        self->may_be_sound && !self->snapshot->is_relaxed &&
+        (!dialect->begin || connection_execute(connection, dialect->end ? dialect->end : "ROLLBACK", NULL));
+    pool_give(self->snapshot->pool, connection, ended);
+    return true;
+}
+
+static void end_all(const Snapshot *self, const GPtrArray *connections, bool may_be_sound)
+{
+    run_steps_on(connections->len, connections->len, end_and_give, &(Ending){self, connections, may_be_sound}, NULL);
 }
 
 static Connection *take_surplus(Snapshot *self, unsigned needed)
@@ -244,8 +263,10 @@ static Connection *take_surplus(Snapshot *self, unsigned needed)
 void snapshot_shrink(Snapshot *self, unsigned tasks)
 {
     const unsigned needed = tasks + (tasks > 0 && self->kind == SNAPSHOT_SHARED);
+    g_autoptr(GPtrArray) surplus = g_ptr_array_new();
     for (Connection *connection = NULL; (connection = take_surplus(self, needed));)
-        end_and_give(self, connection, true);
+        g_ptr_array_add(surplus, connection);
+    end_all(self, surplus, true);
 }
 
 bool snapshot_is_lost(Snapshot *self)
@@ -257,8 +278,7 @@ bool snapshot_is_lost(Snapshot *self)
 void snapshot_close(Snapshot *self)
 {
     cancel_unwatch(self->cancel, wake_waiters, self);
-    for (unsigned i = 0; i < self->open->len; i++)
-        end_and_give(self, self->open->pdata[i], self->held > 0);
+    end_all(self, self->open, self->held > 0);
     g_ptr_array_unref(self->open);
     g_ptr_array_unref(self->idle);
     g_free((char *)self->reading.sql);

@@ -1,22 +1,16 @@
 /* For a server that cannot export a snapshot: connections begin again and again until they see the same moment. */
 #include "agent/database/snapshot_private.h"
 
+#include "agent/net/parallel.h"
+
 #define MATCH_MICROS (2 * G_TIME_SPAN_SECOND)
 #define MATCH_PAUSE_MICROS 500
 
 /* A server that refuses a further connection leaves the work to the others. */
-static void *connect_one(void *snapshot)
+static bool connect_one(void *snapshot, G_GNUC_UNUSED unsigned index, G_GNUC_UNUSED GError **error)
 {
-    return snapshot_enlist(snapshot, POOL_NO_WAIT, NULL);
-}
-
-static void connect_all(Snapshot *self)
-{
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (unsigned i = 1; i < self->limit; i++)
-        g_ptr_array_add(threads, g_thread_new("connect", connect_one, self));
-    for (unsigned i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
+    snapshot_enlist(snapshot, POOL_NO_WAIT, NULL);
+    return true;
 }
 
 static unsigned count_equal(const GPtrArray *moments, const char *moment)
@@ -41,7 +35,7 @@ static void keep_largest_group(Snapshot *self, const GPtrArray *moments)
 
 bool snapshot_match_moments(Snapshot *self, GError **error)
 {
-    connect_all(self);
+    run_steps_on(self->limit - 1, self->limit - 1, connect_one, self, NULL);
     const int64_t deadline = g_get_monotonic_time() + MATCH_MICROS;
     while (self->open->len > 1) {
         g_autoptr(GPtrArray) moments = names_new();

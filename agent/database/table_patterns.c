@@ -11,6 +11,7 @@ static bool matches(const char *pattern, const char *name)
 
 typedef struct {
     const Job *job;
+    Crew crew;
     Connection *connection;
     GPtrArray *tables;
     GHashTable *seen;
@@ -58,6 +59,19 @@ static bool add_named(Search *self, const char *entry, GError **error)
     return is_excluded(self, schema, table->name) || add(self, g_steal_pointer(&table));
 }
 
+typedef struct {
+    const char *schema;
+    const char *name;
+    Table *table;
+} Match;
+
+static bool find_match(void *matched, Connection *connection, unsigned index, GError **error)
+{
+    Match *match = &g_array_index((GArray *)matched, Match, index);
+    match->table = connection->dialect->find_table(connection, match->schema, match->name, error);
+    return match->table != NULL;
+}
+
 static bool add_entry(Search *self, const char *entry, GError **error)
 {
     g_autofree char *schema = NULL;
@@ -70,6 +84,7 @@ static bool add_entry(Search *self, const char *entry, GError **error)
     g_autoptr(Rows) listed = dialect->list_tables(self->connection, schema, error);
     if (!listed)
         return false;
+    g_autoptr(GArray) kept = g_array_new(false, false, sizeof(Match));
     bool matched = false;
     for (size_t row = 0; row < listed->count; row++) {
         const char *its_schema = rows_get(listed, row, 0);
@@ -77,21 +92,26 @@ static bool add_entry(Search *self, const char *entry, GError **error)
         if ((rows_number(listed, row, 2) == 0 && !self->job->with_views) || !matches(pattern, name))
             continue;
         matched = true;
-        if (!is_excluded(self, its_schema, name) &&
-            !add(self, dialect->find_table(self->connection, schema ? its_schema : NULL, name, error)))
-            return false;
+        const Match match = {schema ? its_schema : NULL, name, NULL};
+        if (!is_excluded(self, its_schema, name))
+            g_array_append_val(kept, match);
     }
+    const bool found_all = crew_ask(self->crew, kept->len, find_match, kept, error);
+    for (unsigned i = 0; i < kept->len; i++)
+        add(self, g_array_index(kept, Match, i).table);
+    if (!found_all)
+        return false;
     return matched ||
            fail(error, ERROR_NOT_FOUND,
                 "no table matches '%s'\nhint: check the grants; a schema or a view must be named in full", entry);
 }
 
-GPtrArray *tables_match(const Job *job, Connection *connection, GError **error)
+GPtrArray *tables_match(const Job *job, Crew crew, GError **error)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree bool *exclusion_was_used = g_new0(bool, job->exclude_tables_count);
-    Search search = {job, connection, tables, seen, exclusion_was_used};
+    Search search = {job, crew, crew.connections[0], tables, seen, exclusion_was_used};
     for (unsigned i = 0; i < job->tables_count; i++)
         if (!add_entry(&search, job->tables[i], error))
             return NULL;

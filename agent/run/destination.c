@@ -27,7 +27,7 @@ static bool check_table_is_own_work(const Destination *self, GError **error)
     return (state && own_run_is_unsettled(self->job, state)) || hive_settings_refuse_existing(self->job, error);
 }
 
-Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
+Destination *destination_lock(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
 {
     g_autoptr(Destination) self = g_new0(Destination, 1);
     self->job = job;
@@ -48,12 +48,23 @@ Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, 
     self->publisher = (report_is_dry_run(report) ? publisher_look : publisher_lock)(self->location, error);
     if (!self->publisher && self->hive)
         hive_target_explain_refusal(self->hive, error);
-    self->state = self->publisher ? publisher_recover(self->publisher, error) : NULL;
-    if (!self->state || !partitions_start(&self->partitions, job, self->publisher, self->state, error))
-        return NULL;
+    return self->publisher ? g_steal_pointer(&self) : NULL;
+}
+
+bool destination_recover(Destination *self, GError **error)
+{
+    self->state = publisher_recover(self->publisher, error);
+    if (!self->state || !partitions_start(&self->partitions, self->job, self->publisher, self->state, error))
+        return false;
     if (self->hive)
         hive_target_follow_partitions(self->hive, &self->partitions);
-    return dropped_table_consider(self, error) && hive_load_recover(self, error) ? g_steal_pointer(&self) : NULL;
+    return dropped_table_consider(self, error) && hive_load_recover(self, error);
+}
+
+Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error)
+{
+    g_autoptr(Destination) self = destination_lock(job, site, cancel, report, error);
+    return self && destination_recover(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 static PublishMode publish_mode(const Job *job)

@@ -24,6 +24,9 @@ typedef struct Destination {
 /* Finds the folder, locks it, and finishes what an earlier run committed. The arguments must outlive the result.
  * Given the report of a dry run, it only looks. */
 Destination *destination_open(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error);
+/* The same in two steps. */
+Destination *destination_lock(const Job *job, const Site *site, Cancel *cancel, Report *report, GError **error);
+bool destination_recover(Destination *self, GError **error);
 
 /* Whether the last commit is this job's, and its run stopped before it was done. */
 bool destination_own_run_is_unsettled(const Destination *self);

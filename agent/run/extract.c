@@ -46,6 +46,10 @@ static bool open_snapshot(Read *self, GError **error)
     self->selection = selection_resolve(self->job, first, error);
     Consumer *consumer = self->consumer;
     const unsigned size = consumer->on_yarn ? SNAPSHOT_FOR_OTHERS : self->job->mappers;
+    /* An increment is mostly small, and then has one mapper. */
+    if (self->selection && size > 1 && !consumer->narrow && !self->report->plan &&
+        selection_key(self->selection, true, NULL))
+        pool_connect_ahead(self->pool, size - 1);
     if (self->selection && (!consumer->survey || consumer->survey(consumer, self->selection, first, error)))
         self->snapshot = snapshot_open(first, self->pool, self->selection, size, self->cancel, error);
     else

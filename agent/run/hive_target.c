@@ -21,14 +21,15 @@ static HiveTarget *target_new(const Job *job, const Site *site, GError **error)
     g_autoptr(HiveTarget) self = g_new0(HiveTarget, 1);
     self->job = job;
     self->site = site;
-    self->url = hive_url_parse(site->hive->url, error);
-    if (!self->url) {
+    self->line = g_new0(HiveLine, 1);
+    self->line->url = hive_url_parse(site->hive->url, error);
+    if (!self->line->url) {
         g_autofree char *place = site_locate(site, "hive.url");
         g_prefix_error(error, "%s: ", place);
         return NULL;
     }
     const char *name = job_is_export(job) ? job->export_hive_table : job->hive_table;
-    return hive_name_parse(name, self->url->database, &self->name, error) ? g_steal_pointer(&self) : NULL;
+    return hive_name_parse(name, self->line->url->database, &self->name, error) ? g_steal_pointer(&self) : NULL;
 }
 
 bool hive_target_check_job(const Job *job, const Site *site, GError **error)
@@ -45,14 +46,10 @@ bool hive_target_failed_to(const HiveTarget *self, const char *action, GError **
     return false;
 }
 
-static bool connect_and_look_up(HiveTarget *self, Cancel *cancel, GError **error)
+static bool look_up(HiveTarget *self, GError **error)
 {
-    g_clear_pointer(&self->session, hive_session_free);
     g_clear_pointer(&self->entry.table, hive_table_free);
     g_clear_pointer(&self->doomed, hive_table_free);
-    self->session = hive_session_open(&self->login, cancel, error);
-    if (!self->session)
-        return false;
     self->looked_up_at = g_get_monotonic_time();
     if (!hive_catalog_look_up(self->session, &self->name, &self->entry, error))
         return hive_target_failed_to(self, "look up", error);
@@ -60,6 +57,29 @@ static bool connect_and_look_up(HiveTarget *self, Cancel *cancel, GError **error
     if (self->job->hive_recreate && self->entry.table && !hive_table_special_kind(self->entry.table))
         self->doomed = g_steal_pointer(&self->entry.table);
     return true;
+}
+
+static bool connect_and_look_up(HiveTarget *self, Cancel *cancel, GError **error)
+{
+    g_clear_pointer(&self->session, hive_session_free);
+    self->session = hive_session_open(&self->line->login, cancel, error);
+    return self->session && look_up(self, error);
+}
+
+/* Whatever goes wrong here is left to a new session. */
+static bool look_up_in_spare_session(HiveTarget *self, Cancel *cancel)
+{
+    HiveLine *spare = hive_line_take(self->site, FRESH_MICROS);
+    if (!spare)
+        return false;
+    self->session = g_steal_pointer(&spare->spare_session);
+    hive_session_set_cancel(self->session, cancel);
+    const bool works = look_up(self, NULL);
+    if (!works)
+        g_clear_pointer(&self->session, hive_session_free);
+    hive_line_free(works ? self->line : spare);
+    self->line = works ? spare : self->line;
+    return works;
 }
 
 static const char *choose_user(const Site *site, const HiveUrl *url)
@@ -76,10 +96,11 @@ HiveTarget *hive_target_open(const Job *job, const Site *site, const char *passw
     g_autoptr(HiveTarget) self = target_new(job, site, error);
     if (!self)
         return NULL;
-    self->password = g_strdup(password ? password : hive_url_option(self->url, "password"));
-    self->login = (HiveLogin){self->url, choose_user(site, self->url), self->password, site_proxy_user(site),
+    HiveLine *line = self->line;
+    line->password = g_strdup(password ? password : hive_url_option(line->url, "password"));
+    line->login = (HiveLogin){line->url, choose_user(site, line->url), line->password, site_proxy_user(site),
                               site->kerberos_login};
-    if (!connect_and_look_up(self, cancel, error))
+    if (!look_up_in_spare_session(self, cancel) && !connect_and_look_up(self, cancel, error))
         return NULL;
     if (job_is_export(job))
         return g_steal_pointer(&self);
@@ -128,7 +149,7 @@ HiveSession *hive_target_session(const HiveTarget *self)
 
 const HiveLogin *hive_target_login(const HiveTarget *self)
 {
-    return &self->login;
+    return &self->line->login;
 }
 
 void hive_target_allow_remaking(HiveTarget *self)
@@ -240,13 +261,15 @@ bool hive_target_execute(HiveTarget *self, char *sql, const char *action, GError
 void hive_target_free(HiveTarget *self)
 {
     g_free(self->insert);
+    /* A failed INSERT may still be running, until its session is closed. */
+    if (self->is_declared && !self->by_insert && self->session)
+        hive_line_park(g_steal_pointer(&self->line), g_steal_pointer(&self->session), self->site);
     g_clear_pointer(&self->session, hive_session_free);
     g_clear_pointer(&self->entry.table, hive_table_free);
     g_clear_pointer(&self->doomed, hive_table_free);
     g_clear_pointer(&self->schema, schema_unref);
-    g_clear_pointer(&self->url, hive_url_free);
+    g_clear_pointer(&self->line, hive_line_free);
     hive_name_release(&self->name);
-    g_free(self->password);
     g_free(self->folder);
     g_free(self);
 }

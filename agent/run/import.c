@@ -157,19 +157,29 @@ static bool load(const Job *given, const RunContext *context, Cancel *cancel, Re
     if (options.dry_run)
         return rehearse_import(&job, context, cancel, report, error);
 
-    /* The target comes first, so that an earlier commit is finished even while the database is down. */
-    g_autoptr(Destination) destination = destination_open(&job, context->site, cancel, report, error);
+    g_autoptr(Destination) destination = destination_lock(&job, context->site, cancel, report, error);
     if (!destination)
+        return false;
+    /* A failure waits, so that an earlier commit is finished even while the database is down. */
+    g_autoptr(GError) no_pool = NULL;
+    Pool *pool = sources_get(context->sources, job.source, cancel, &no_pool);
+    if (pool)
+        pool_connect_ahead(pool, 1);
+    if (!destination_recover(destination, error))
         return false;
     if (destination_awaits_resume(destination))
         return destination_resume(destination, options.accept_gaps, error);
     if (!merge_check_target(destination, options.accept_gaps, error))
         return false;
 
-    Pool *pool = sources_get(context->sources, job.source, cancel, error);
+    if (!pool)
+        g_propagate_error(error, g_steal_pointer(&no_pool));
     if (!pool || !destination_begin(destination, error))
         return false;
+    publisher_hold_small_files(destination->publisher, cancel);
     g_autoptr(Record) record = import_stage(destination, pool, options, NULL, cancel, error);
+    if (!job.verify && !job.hive_table)
+        turn_pass_on(context->turn);
     if (record && job_skips_increment_of(&job, record->rows)) {
         report->watermark = g_strdup(record->watermark);
         return destination_confirm_state(destination, error);

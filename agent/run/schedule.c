@@ -7,6 +7,13 @@
 
 #define LEAST_PAUSE_MICROS 200000
 #define MOST_PAUSE_MICROS 15000000
+/* A small table is read in a few milliseconds, but may then wait 400 ms for HDFS to close its files. */
+#define THREADS_PER_TURN 8
+
+struct Turn {
+    GAsyncQueue *free_turns;
+    bool is_held;
+};
 
 typedef struct {
     const Job *job;
@@ -14,6 +21,7 @@ typedef struct {
     Report *report;
     GPtrArray *followers; /* Of Step: those that wait for this one. */
     unsigned blockers;
+    bool is_small_table;
     bool is_done;
 } Step;
 
@@ -24,6 +32,8 @@ typedef struct {
     GHashTable *claims; /* From what only one step may have at a time, to a GPtrArray of the steps that want it. */
     GPtrArray *table_jobs;
     GAsyncQueue *ready; /* Steps that can start. The Runner itself tells a thread to end. */
+    GAsyncQueue *free_turns;
+    unsigned small_tables;
     GMutex mutex;
     GCond step_done;
 } Runner;
@@ -114,7 +124,8 @@ static void add_tables(Runner *self, const Job *job)
     GError *error = NULL;
     g_autoptr(Timeout) timeout = timeout_new(self->schedule->cancel, job->timeout_seconds);
     Pool *pool = sources_get(self->context.sources, job->source, timeout_cancel(timeout), &error);
-    GPtrArray *table_jobs = pool ? table_jobs_list(job, pool, timeout_cancel(timeout), &error) : NULL;
+    GPtrArray *table_jobs =
+        pool ? table_jobs_list(job, pool, self->schedule->parallel, timeout_cancel(timeout), &error) : NULL;
     if (!table_jobs) {
         Step *step = add_step(self, job);
         step->report->error = error;
@@ -128,17 +139,29 @@ static void add_tables(Runner *self, const Job *job)
             continue;
         Step *step = add_job(self, &one->job);
         step->origin = job;
+        step->is_small_table = !one->is_large;
+        self->small_tables += step->is_small_table;
         if (one->is_large && !step->is_done) /* Each uses all the job's mappers and memory. */
             queue_for(self, step, g_strdup_printf("%p", (const void *)job));
     }
 }
 
-static void act_when_unlocked(const Runner *self, Step *step, Meter *meter, Cancel *cancel)
+void turn_pass_on(Turn *self)
 {
+    if (!self || !self->is_held)
+        return;
+    self->is_held = false;
+    g_async_queue_push(self->free_turns, self->free_turns);
+}
+
+static void act_when_unlocked(const Runner *self, Step *step, Turn *turn, Meter *meter, Cancel *cancel)
+{
+    RunContext context = self->context;
+    context.turn = step->is_small_table ? turn : NULL;
     const int64_t start = g_get_monotonic_time();
     for (int64_t pause = 0; cancel_sleep(cancel, pause, &step->report->error);) {
         step->report->meter = meter;
-        self->schedule->action(step->job, &self->context, cancel, step->report, &step->report->error);
+        self->schedule->action(step->job, &context, cancel, step->report, &step->report->error);
         const int64_t waited = g_get_monotonic_time() - start;
         if (!error_is(step->report->error, ERROR_LOCKED) ||
             (uint64_t)waited / G_USEC_PER_SEC >= self->schedule->wait_seconds)
@@ -150,12 +173,12 @@ static void act_when_unlocked(const Runner *self, Step *step, Meter *meter, Canc
     }
 }
 
-static void run_step(Runner *self, Step *step)
+static void run_step(Runner *self, Step *step, Turn *turn)
 {
     const int64_t start = g_get_monotonic_time();
     Timeout *timeout = timeout_new(self->schedule->cancel, step->job->timeout_seconds);
     Meter *meter = self->schedule->start_meter ? self->schedule->start_meter(step->job->name) : NULL;
-    act_when_unlocked(self, step, meter, timeout_cancel(timeout));
+    act_when_unlocked(self, step, turn, meter, timeout_cancel(timeout));
     step->report->meter = NULL;
     if (meter)
         self->schedule->stop_meter(meter);
@@ -175,8 +198,13 @@ static void run_step(Runner *self, Step *step)
 static void *work(void *runner)
 {
     Runner *self = runner;
-    for (void *step; (step = g_async_queue_pop(self->ready)) != self;)
-        run_step(self, step);
+    for (void *step = NULL; step != self;) {
+        Turn turn = {g_async_queue_pop(self->free_turns), true};
+        step = g_async_queue_pop(self->ready);
+        if (step != self)
+            run_step(self, step, &turn);
+        turn_pass_on(&turn);
+    }
     return NULL;
 }
 
@@ -185,7 +213,13 @@ static void run_steps(Runner *self)
 {
     g_autoptr(GAsyncQueue) ready = self->ready = g_async_queue_new();
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    while (threads->len < MIN(self->schedule->parallel, self->steps->len))
+    g_autoptr(GAsyncQueue) free_turns = self->free_turns = g_async_queue_new();
+    const unsigned turns = self->schedule->parallel;
+    for (unsigned i = 0; i < turns; i++)
+        g_async_queue_push(free_turns, free_turns);
+    /* One at a time means that each job has ended before the next starts. */
+    const unsigned spare = turns > 1 ? MIN(self->small_tables, turns * (THREADS_PER_TURN - 1)) : 0;
+    while (threads->len < MIN(turns + spare, self->steps->len))
         g_ptr_array_add(threads, g_thread_new("job", work, self));
     g_mutex_lock(&self->mutex);
     for (unsigned i = 0; i < self->steps->len; i++) {
@@ -215,7 +249,7 @@ void schedule_run(const Schedule *self, const GPtrArray *jobs, const Site *site)
     g_autoptr(GHashTable) claims =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) table_jobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    Runner runner = {self, {site, sources, self->options}, steps, claims, .table_jobs = table_jobs};
+    Runner runner = {self, {site, sources, self->options, NULL}, steps, claims, .table_jobs = table_jobs};
     g_mutex_init(&runner.mutex);
     g_cond_init(&runner.step_done);
     for (unsigned i = 0; i < jobs->len; i++) {

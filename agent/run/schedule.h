@@ -2,11 +2,17 @@
 #include "agent/run/report.h"
 #include "agent/run/sources.h"
 
+/* One of the `parallel` places. */
+typedef struct Turn Turn;
+/* Lets the next step start, once this one has only the file system left to wait for. `self` may be NULL. */
+void turn_pass_on(Turn *self);
+
 /* What the jobs of one command share. */
 typedef struct {
     const Site *site;
     Sources *sources;
     const void *options; /* The action's own. */
+    Turn *turn;          /* Only a small table of a `tables` job may pass its turn on. */
 } RunContext;
 
 /* Does a command's work for one table or query, from any thread. `cancel` also fires at the job's `timeout`. */
@@ -15,7 +21,7 @@ typedef bool (*JobAction)(const Job *job, const RunContext *context, Cancel *can
 typedef struct {
     JobAction action;
     const void *options;
-    unsigned parallel;     /* The most actions at once. */
+    unsigned parallel;     /* The most actions at once, not counting those that have passed their turn on. */
     uint64_t wait_seconds; /* For a target that another run has locked. */
     Cancel *cancel;
     /* Gets each report in the order of the jobs, one at a time. `origin` is one of the jobs given. */

@@ -4,6 +4,8 @@
 #include "agent/database/table_patterns.h"
 #include "agent/run/column_names.h"
 
+#define MOST_LISTING_CONNECTIONS 8
+
 char *table_job_hive_table(const char *pattern, const char *table_name)
 {
     g_autofree char *plain = name_clean(table_name, NAMES_PLAIN_LOWER);
@@ -106,24 +108,47 @@ static bool check_targets_differ(const Job *job, const GPtrArray *tables, GError
     return true;
 }
 
-GPtrArray *table_jobs_list(const Job *job, Pool *pool, Cancel *cancel, GError **error)
+typedef struct {
+    const Job *job;
+    const GPtrArray *tables;
+    GPtrArray *jobs;
+} Sizing;
+
+static bool make_job(void *sizing, Connection *connection, unsigned index, G_GNUC_UNUSED GError **error)
 {
-    Connection *connection = pool_take(pool, POOL_WAIT, cancel, error);
-    if (!connection)
-        return NULL;
+    const Sizing *self = sizing;
+    const Table *table = self->tables->pdata[index];
+    self->jobs->pdata[index] = table_job_new(self->job, table, !table_is_small(table, connection, SMALL_TABLE_ROWS));
+    return true;
+}
+
+static GPtrArray *list_jobs(const Job *job, Crew crew, Cancel *cancel, GError **error)
+{
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GPtrArray) tables = tables_match(job, connection, &cause);
+    g_autoptr(GPtrArray) tables = tables_match(job, crew, &cause);
     /* An interrupted connection fails in words of its own, which would hide the real reason. */
     if (!tables && cancel_check(cancel, error))
         g_propagate_error(error, g_steal_pointer(&cause));
-    GPtrArray *jobs = NULL;
-    if (tables && check_columns(job, tables, error) && check_targets_differ(job, tables, error)) {
-        jobs = g_ptr_array_new_with_free_func(table_job_free);
-        for (unsigned i = 0; i < tables->len; i++) {
-            const Table *table = tables->pdata[i];
-            g_ptr_array_add(jobs, table_job_new(job, table, !table_is_small(table, connection, SMALL_TABLE_ROWS)));
-        }
-    }
-    pool_give(pool, connection, jobs != NULL);
+    if (!tables || !check_columns(job, tables, error) || !check_targets_differ(job, tables, error))
+        return NULL;
+    GPtrArray *jobs = g_ptr_array_new_with_free_func(table_job_free);
+    g_ptr_array_set_size(jobs, (int)tables->len);
+    crew_ask(crew, tables->len, make_job, &(Sizing){job, tables, jobs}, NULL);
+    return jobs;
+}
+
+GPtrArray *table_jobs_list(const Job *job, Pool *pool, unsigned parallel, Cancel *cancel, GError **error)
+{
+    Connection *connections[MOST_LISTING_CONNECTIONS] = {pool_take(pool, POOL_WAIT, cancel, error)};
+    if (!connections[0])
+        return NULL;
+    Crew crew = {connections, 1};
+    const unsigned wanted = MIN(parallel, MOST_LISTING_CONNECTIONS);
+    pool_connect_ahead(pool, wanted - 1);
+    while (crew.count < wanted && (connections[crew.count] = pool_take(pool, POOL_NO_WAIT, cancel, NULL)))
+        crew.count++;
+    GPtrArray *jobs = list_jobs(job, crew, cancel, error);
+    for (unsigned i = 0; i < crew.count; i++)
+        pool_give(pool, connections[i], jobs != NULL);
     return jobs;
 }

@@ -10,8 +10,8 @@ typedef struct {
     bool is_large;
 } TableJob;
 
-/* Returns a TableJob for each table. A small table gets one mapper. */
-GPtrArray *table_jobs_list(const Job *job, Pool *pool, Cancel *cancel, GError **error);
+/* Returns a TableJob for each table, asking on up to `parallel` connections. A small table gets one mapper. */
+GPtrArray *table_jobs_list(const Job *job, Pool *pool, unsigned parallel, Cancel *cancel, GError **error);
 
 /* `pattern` with the table's name, as Hive allows it, for each "*". */
 char *table_job_hive_table(const char *pattern, const char *table_name);

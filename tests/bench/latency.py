@@ -1,4 +1,4 @@
-"""Work whose cost is round trips or planning: many small tables, distant servers, and rows with no index to divide by."""
+"""Work whose cost is round trips or planning: many small tables, distant servers, views and joins."""
 
 import json
 import subprocess
@@ -61,7 +61,7 @@ def small_runs(cases: Cases, server: Server) -> Iterator[Case]:
         subprocess.run(to_hdfs.command, check=True, capture_output=True)
 
     def check_status(output: str) -> int:
-        expect(json.loads(output)["rows"], 5)
+        expect(json.loads(output)["last-commit"]["rows"], 5)
         return 0
 
     status = [word if word != "run" else "status" for word in to_hdfs.command]

@@ -25,10 +25,8 @@ void standard_append_string(GString *sql, const char *text)
 
 bool execute_each(Connection *connection, const char *const *statements, GError **error)
 {
-    for (; *statements; statements++)
-        if (!connection_execute(connection, *statements, error))
-            return false;
-    return true;
+    g_autoptr(GPtrArray) results = results_new();
+    return connection_query_each(connection, statements, results, error);
 }
 
 Table *no_such_table(const char *name, GError **error)

@@ -54,11 +54,8 @@ static void add_field(Schema *schema, const PGresult *result, int column, int mo
     schema_add(schema, PQfname(result, column), postgres_exact_type(oid, modifier), type_name)->source_code = (int)oid;
 }
 
-static Rows *postgres_query(Connection *connection, const char *sql, GError **error)
+static Rows *take_rows(PostgresSession *self, const PGresult *result, GError **error)
 {
-    PostgresSession *self = (PostgresSession *)connection;
-    /* Unlike PQexec, this refuses a second statement. */
-    g_autoptr(PGresult) result = PQexecParams(self->handle, sql, 0, NULL, NULL, NULL, NULL, 0);
     if (PQresultStatus(result) != PGRES_COMMAND_OK && !postgres_check(self, result, PGRES_TUPLES_OK, error))
         return NULL;
 
@@ -75,13 +72,69 @@ static Rows *postgres_query(Connection *connection, const char *sql, GError **er
     return rows;
 }
 
+static Rows *postgres_query(Connection *connection, const char *sql, GError **error)
+{
+    PostgresSession *self = (PostgresSession *)connection;
+    /* Unlike PQexec, this refuses a second statement. */
+    g_autoptr(PGresult) result = PQexecParams(self->handle, sql, 0, NULL, NULL, NULL, NULL, 0);
+    return take_rows(self, result, error);
+}
+
+/* In a pipeline, a NULL follows each statement's result. */
+static PGresult *next_result(PGconn *handle)
+{
+    PGresult *result = PQgetResult(handle);
+    if (result && PQresultStatus(result) != PGRES_PIPELINE_SYNC)
+        PQclear(PQgetResult(handle));
+    return result;
+}
+
+/* Passes over what is left, such as the statements that the server skipped after an error. */
+static void leave_pipeline(PGconn *handle)
+{
+    for (PGresult *result; (result = next_result(handle));) {
+        const bool is_last = PQresultStatus(result) == PGRES_PIPELINE_SYNC || PQstatus(handle) == CONNECTION_BAD;
+        PQclear(result);
+        if (is_last)
+            break;
+    }
+    PQexitPipelineMode(handle);
+}
+
+static bool postgres_query_each(Connection *connection, const char *const *statements, GPtrArray *results,
+                                GError **error)
+{
+    PostgresSession *self = (PostgresSession *)connection;
+    bool is_sent = PQenterPipelineMode(self->handle);
+    for (const char *const *sql = statements; is_sent && *sql; sql++)
+        is_sent = PQsendQueryParams(self->handle, *sql, 0, NULL, NULL, NULL, NULL, 0);
+    if (!is_sent || !PQpipelineSync(self->handle))
+        return postgres_check(self, NULL, PGRES_COMMAND_OK, error);
+    for (; *statements; statements++) {
+        g_autoptr(PGresult) result = next_result(self->handle);
+        Rows *rows = take_rows(self, result, error);
+        if (!rows)
+            break;
+        g_ptr_array_add(results, rows);
+    }
+    leave_pipeline(self->handle);
+    return !*statements;
+}
+
 PGresult *postgres_prepare(PostgresSession *self, const char *select, GError **error)
 {
-    g_autoptr(PGresult) prepared = PQprepare(self->handle, "", select, 0, NULL);
-    if (!postgres_check(self, prepared, PGRES_COMMAND_OK, error))
+    PGconn *handle = self->handle;
+    if (!PQenterPipelineMode(handle) || !PQsendPrepare(handle, "", select, 0, NULL) ||
+        !PQsendDescribePrepared(handle, "") || !PQpipelineSync(handle)) {
+        postgres_check(self, NULL, PGRES_COMMAND_OK, error);
         return NULL;
-    g_autoptr(PGresult) described = PQdescribePrepared(self->handle, "");
-    return postgres_check(self, described, PGRES_COMMAND_OK, error) ? g_steal_pointer(&described) : NULL;
+    }
+    g_autoptr(PGresult) prepared = next_result(handle);
+    bool succeeded = postgres_check(self, prepared, PGRES_COMMAND_OK, error);
+    g_autoptr(PGresult) described = succeeded ? next_result(handle) : NULL;
+    succeeded = succeeded && postgres_check(self, described, PGRES_COMMAND_OK, error);
+    leave_pipeline(handle);
+    return succeeded ? g_steal_pointer(&described) : NULL;
 }
 
 /* A row per column: its type's name, and the digits that money has after the point. */
@@ -124,6 +177,7 @@ static void postgres_interrupt(Connection *connection)
 const ConnectionDriver postgres_driver = {
     .open = postgres_open,
     .query = postgres_query,
+    .query_each = postgres_query_each,
     .run = postgres_run,
     .describe = postgres_describe,
     .read = postgres_read,

@@ -77,7 +77,8 @@ bool hive_target_declare(HiveTarget *self, GError **error)
 {
     hive_session_set_cancel(self->session, NULL);
     /* Whatever goes wrong here gets a second look: another job may have just made the database or the table. */
-    if (hive_target_is_fresh(self) && bring_up_to_date(self, NULL))
+    self->is_declared = hive_target_is_fresh(self) && bring_up_to_date(self, NULL);
+    if (self->is_declared)
         return true;
 
     Backoff backoff = {.max_tries = DECLARE_TRIES};

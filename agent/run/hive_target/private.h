@@ -3,12 +3,25 @@
 #include "agent/hive/ddl.h"
 #include "agent/run/hive_target.h"
 
-struct HiveTarget {
-    const Job *job;
-    const Site *site;
+/* What a session needs for as long as it lives, which may be longer than one job. */
+typedef struct {
     HiveUrl *url;
     char *password;
     HiveLogin login;
+    HiveSession *spare_session;
+    int64_t spare_since;
+} HiveLine;
+
+void hive_line_free(HiveLine *self);
+/* Leaves the line and its idle session to a later job of this run. */
+void hive_line_park(HiveLine *self, HiveSession *session, const Site *site);
+/* One that was parked at most this long ago, or NULL. */
+HiveLine *hive_line_take(const Site *site, int64_t fresh_micros);
+
+struct HiveTarget {
+    const Job *job;
+    const Site *site;
+    HiveLine *line;
     HiveName name;
 
     HiveSession *session;
@@ -16,6 +29,7 @@ struct HiveTarget {
     HiveTable *doomed; /* The table that `hive-recreate` will drop. The entry then has none. */
     int64_t looked_up_at;
     bool may_remake;
+    bool is_declared;
     HivePartitions *partitions;
     bool by_insert;
     GPtrArray *unsent; /* While it is set, statements go there and not to Hive. */

@@ -6,20 +6,36 @@ typedef struct {
     const Record *record;
     GBytes *json;
     const char *ready;
-    const JobState *state; /* NULL unless it has an attachment. */
+    const JobState *state;    /* NULL unless it has an attachment. */
+    GPtrArray *state_entries; /* Of the state folder, once ready-ID is there. */
 } Closing;
+
+static bool upload(const Publisher *self, const char *name, GBytes *content, GError **error)
+{
+    g_autofree char *path = path_in(self->staging, name);
+    size_t size = 0;
+    const void *data = content ? g_bytes_get_data(content, &size) : NULL;
+    return write_small_file_until(self->cancel, self->storage, path, data ? data : "", size, error);
+}
+
+enum { UPLOAD_RECORD, UPLOAD_SUCCESS, UPLOAD_ATTACHMENT, UPLOAD_FIRST_HELD };
 
 static bool upload_small_file(void *closing, unsigned index, GError **error)
 {
     const Closing *self = closing;
     const Publisher *publisher = self->publisher;
-    g_autofree char *success = g_strconcat(SUCCESS_FILE "-", publisher->id, NULL);
-    const char *const names[] = {RECORD_FILE, success, self->state ? self->state->attachment->staged_name : NULL};
-    GBytes *const contents[] = {self->json, NULL, self->state ? self->state->content : NULL};
-    g_autofree char *path = path_in(publisher->staging, names[index]);
-    size_t size = 0;
-    const void *data = contents[index] ? g_bytes_get_data(contents[index], &size) : "";
-    return write_small_file(publisher->storage, path, data, size, error);
+    if (index == UPLOAD_RECORD)
+        return upload(publisher, RECORD_FILE, self->json, error);
+    if (index == UPLOAD_ATTACHMENT)
+        return !self->state || upload(publisher, self->state->attachment->staged_name, self->state->content, error);
+    if (index == UPLOAD_SUCCESS) {
+        g_autofree char *success = g_strconcat(SUCCESS_FILE "-", publisher->id, NULL);
+        return upload(publisher, success, NULL, error);
+    }
+    const StagedFile *file = self->record->files->pdata[index - UPLOAD_FIRST_HELD];
+    g_autofree char *path = path_in(publisher->staging, file->staged_name);
+    GBytes *content = held_files_find(publisher->held, path);
+    return !content || upload(publisher, file->staged_name, content, error);
 }
 
 static bool make_durable(const Publisher *self, const char *ready, GError **error)
@@ -74,24 +90,30 @@ static void discard_failed_attempts(const Closing *self, const GPtrArray *entrie
     }
 }
 
+static bool list_after_closing(void *closing, unsigned index, GError **error)
+{
+    Closing *self = closing;
+    Publisher *publisher = self->publisher;
+    if (index == 0)
+        return (publisher->closed_entries = storage_list(publisher->storage, self->ready, error)) != NULL;
+    return (self->state_entries = storage_list(publisher->storage, publisher->state_folder, error)) != NULL;
+}
+
 static bool close_staging(Closing *closing, GError **error)
 {
     Publisher *self = closing->publisher;
-    if (!run_steps(self->storage, closing->state ? 3 : 2, upload_small_file, closing, error) ||
-        !move_once(self->storage, self->staging, closing->ready, NULL, error))
-        return false;
-    self->closed_entries = storage_list(self->storage, closing->ready, error);
-    if (!self->closed_entries || !check_whole(closing, self->closed_entries, error))
+    const unsigned uploads = UPLOAD_FIRST_HELD + (self->held ? closing->record->files->len : 0);
+    if (!run_steps(self->storage, uploads, upload_small_file, closing, error) ||
+        !move_once(self->storage, self->staging, closing->ready, NULL, error) ||
+        !run_steps(self->storage, 2, list_after_closing, closing, error) ||
+        !check_whole(closing, self->closed_entries, error))
         return false;
     discard_failed_attempts(closing, self->closed_entries);
     return make_durable(self, closing->ready, error);
 }
 
-static bool check_head_unchanged(const Publisher *self, GError **error)
+static bool check_head_unchanged(const Publisher *self, const GPtrArray *entries, GError **error)
 {
-    g_autoptr(GPtrArray) entries = storage_list(self->storage, self->state_folder, error);
-    if (!entries)
-        return explain_lost_staging(error);
     uint64_t number = 0;
     const Entry *head = history_find_head(entries, &number);
     if (number != self->history->head || (head && head->id != entries_find(self->history->entries, head->name)->id))
@@ -135,7 +157,10 @@ static bool rename_to_next(const Publisher *self, const char *ready, GError **er
 bool renames_commit(Publisher *self, const Record *record, GBytes *json, const JobState *state, GError **error)
 {
     g_autofree char *ready = path_of_run(self->state_folder, "ready", self->id);
-    if (!close_staging(&(Closing){self, record, json, ready, state}, error))
+    Closing closing = {self, record, json, ready, state, NULL};
+    const bool is_closed = close_staging(&closing, error);
+    g_autoptr(GPtrArray) entries = closing.state_entries;
+    if (!is_closed)
         return explain_lost_staging(error);
-    return check_head_unchanged(self, error) && rename_to_next(self, ready, error);
+    return check_head_unchanged(self, entries, error) && rename_to_next(self, ready, error);
 }

@@ -109,14 +109,16 @@ static bool place_data_files(Commit *self, GError **error)
            run_steps(storage, count, sync_partition, self, error);
 }
 
+bool history_is_finished(const Record *record, const GPtrArray *entries)
+{
+    return !has_entry_of_run(entries, "old", record->id) && !has_entry_of_run(entries, SUCCESS_FILE, record->id) &&
+           !has_entry_of_run(entries, "gone", record->id);
+}
+
 bool history_finish(const Location *target, const char *commit_folder, const Record *record, const GPtrArray *entries,
                     GPtrArray *warnings, GError **error)
 {
     const bool has_old = has_entry_of_run(entries, "old", record->id);
-    if (!has_old && !has_entry_of_run(entries, SUCCESS_FILE, record->id) &&
-        !has_entry_of_run(entries, "gone", record->id))
-        return true;
-
     Storage *storage = target->storage;
     Commit self = {target, commit_folder, record, entries, NULL};
     g_autoptr(GPtrArray) partitions = self.partitions = partitions_to_fill(&self);

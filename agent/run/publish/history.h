@@ -55,3 +55,4 @@ Record *history_read(Storage *storage, const char *commit_folder, GError **error
 /* Moves a commit's files into view. Anyone may, at any time and again. `entries` is its folder's listing. */
 bool history_finish(const Location *target, const char *commit_folder, const Record *record, const GPtrArray *entries,
                     GPtrArray *warnings, GError **error);
+bool history_is_finished(const Record *record, const GPtrArray *entries);

@@ -69,15 +69,26 @@ static void mark_unsettled_state(const Publisher *self)
         state->is_unsettled = true;
 }
 
+static bool read_head(void *publisher, unsigned index, GError **error)
+{
+    Publisher *self = publisher;
+    if (index > 0)
+        return self->protocol->look_ahead(self, error);
+    self->head = history_record(self->history, self->history->head, error);
+    return self->head != NULL;
+}
+
 const TargetState *publisher_recover(Publisher *self, GError **error)
 {
-    if (self->history->head > 0 && !(self->head = history_record(self->history, self->history->head, error)))
+    const bool looks_ahead = !self->only_looks && self->protocol->look_ahead;
+    if (self->history->head > 0 && !run_steps(self->storage, looks_ahead ? 2 : 1, read_head, self, error))
         return NULL;
     self->state.head = self->head;
     if (!(self->only_looks ? publisher_look_at_head : self->protocol->recover)(self, error))
         return NULL;
     mark_unsettled_state(self);
-    self->entries = (self->only_looks ? list_if_present : storage_list)(self->storage, self->target->path, error);
+    if (!self->entries)
+        self->entries = (self->only_looks ? list_if_present : storage_list)(self->storage, self->target->path, error);
     if (!self->entries || !inventory_find_data_file(self->target, self->entries, &self->data_file, error))
         return NULL;
     self->state.data_file = self->data_file;
@@ -105,6 +116,14 @@ bool publisher_begin(Publisher *self, PublishMode mode, const char *partition, G
 void publisher_stage_aside(Publisher *self, bool is_wanted)
 {
     self->stages_aside = is_wanted;
+}
+
+void publisher_hold_small_files(Publisher *self, Cancel *cancel)
+{
+    if (self->protocol != &rename_protocol || self->storage->driver->is_posix)
+        return;
+    self->held = held_files_new(self->storage);
+    self->cancel = cancel;
 }
 
 size_t publisher_sink_bytes(const Publisher *self)
@@ -215,6 +234,7 @@ void publisher_free(Publisher *self)
     g_clear_pointer(&self->history, history_free);
     g_clear_pointer(&self->entries, g_ptr_array_unref);
     g_clear_pointer(&self->head, record_free);
+    g_clear_pointer(&self->held, held_files_free);
     g_free(self->data_file);
     g_free(self->partition);
     g_free(self->name_ending);

@@ -53,6 +53,10 @@ bool publisher_describe_files(Publisher *self, GPtrArray *files, GError **error)
  * copy within the store. */
 void publisher_stage_aside(Publisher *self, bool is_wanted);
 
+/* On HDFS, lets small files that are not staged aside wait in memory, to be uploaded by publisher_commit. `cancel`
+ * stops those uploads. */
+void publisher_hold_small_files(Publisher *self, Cancel *cancel);
+
 /* What each open sink holds in memory. */
 size_t publisher_sink_bytes(const Publisher *self);
 

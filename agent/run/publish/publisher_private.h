@@ -1,5 +1,6 @@
 #pragma once
 #include "agent/run/publish/dataset.h"
+#include "agent/run/publish/held_files.h"
 #include "agent/run/publish/history.h"
 #include "agent/run/publish/inventory.h"
 #include "agent/run/publish/lock.h"
@@ -8,7 +9,9 @@
 
 /* The steps that depend on what a file system can do at once. Each does its part of the function of like name. */
 typedef struct {
-    bool (*lock)(Publisher *self, GError **error);    /* Sets `history`. */
+    bool (*lock)(Publisher *self, GError **error); /* Sets `history`. */
+    /* Optional. Runs while `head` is being read, and may set `entries` for `recover` to keep or to clear. */
+    bool (*look_ahead)(Publisher *self, GError **error);
     bool (*recover)(Publisher *self, GError **error); /* Given `head`, sets `head_is_unsettled`. */
     bool (*begin)(Publisher *self, GError **error);
     Sink *(*stage)(Publisher *self, const StagedFile *file, const char *extension, Cancel *cancel, GError **error);
@@ -53,6 +56,9 @@ struct Publisher {
 
     /* Of rename_protocol. */
     Lock *lock;
+    GPtrArray *head_entries;
+    HeldFiles *held;           /* NULL unless small files wait for the commit. */
+    Cancel *cancel;            /* Of their uploads. */
     GPtrArray *closed_entries; /* Of ready-ID. */
     /* Of upload_protocol. */
     Uploads *uploads;

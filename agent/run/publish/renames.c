@@ -10,14 +10,21 @@ static bool lock(Publisher *self, GError **error)
     return self->lock != NULL;
 }
 
+static bool look_ahead(Publisher *self, GError **error)
+{
+    self->head_entries = storage_list(self->storage, history_commit_folder(self->history, self->history->head), error);
+    self->entries = self->head_entries ? storage_list(self->storage, self->target->path, error) : NULL;
+    return self->entries != NULL;
+}
+
 static bool finish_head(Publisher *self, GError **error)
 {
+    self->state.head_is_unsettled = has_entry_of_run(self->head_entries, "todo", self->head->id);
+    if (history_is_finished(self->head, self->head_entries))
+        return true;
+    g_clear_pointer(&self->entries, g_ptr_array_unref);
     const char *folder = history_commit_folder(self->history, self->history->head);
-    g_autoptr(GPtrArray) entries = storage_list(self->storage, folder, error);
-    if (!entries)
-        return false;
-    self->state.head_is_unsettled = has_entry_of_run(entries, "todo", self->head->id);
-    return history_finish(self->target, folder, self->head, entries, self->warnings, error);
+    return history_finish(self->target, folder, self->head, self->head_entries, self->warnings, error);
 }
 
 /* This is what stops a paused run from committing later. */
@@ -57,6 +64,8 @@ static Sink *stage(Publisher *self, const StagedFile *file, G_GNUC_UNUSED const 
                    GError **error)
 {
     g_autofree char *path = path_in(self->staging, file->staged_name);
+    if (self->held && !self->stages_aside)
+        return held_files_create(self->held, path, cancel);
     return storage_create(self->storage, path, cancel, error);
 }
 
@@ -89,11 +98,13 @@ static void clean_up(Publisher *self)
     for (unsigned i = 0; has_no_history && i < self->made->len; i++)
         if (!storage_remove(self->storage, self->made->pdata[i], false, NULL))
             break;
+    g_clear_pointer(&self->head_entries, g_ptr_array_unref);
     g_clear_pointer(&self->closed_entries, g_ptr_array_unref);
 }
 
 const Protocol rename_protocol = {
     .lock = lock,
+    .look_ahead = look_ahead,
     .recover = recover,
     .begin = begin,
     .stage = stage,

@@ -6,7 +6,7 @@
 
 #define MOVE_TRIES 4
 #define UPLOAD_TRIES 3
-#define MAX_AT_ONCE 8
+#define MAX_AT_ONCE 12
 
 char *path_in(const char *folder, const char *name)
 {
@@ -63,14 +63,22 @@ GPtrArray *list_if_present(Storage *storage, const char *path, GError **error)
     return entries;
 }
 
+bool write_small_file_until(Cancel *cancel, Storage *storage, const char *path, const void *data, size_t size,
+                            GError **error)
+{
+    Backoff backoff = {.max_tries = UPLOAD_TRIES, .cancel = cancel};
+    g_autoptr(GError) cause = NULL;
+    do {
+        g_autoptr(Sink) sink = storage_create(storage, path, cancel, &cause);
+        if (sink && sink_write(sink, data, size, &cause) && sink_commit(sink, &cause))
+            return true;
+    } while (backoff_retry(&backoff, &cause, error) && storage_remove(storage, path, false, error));
+    return false;
+}
+
 bool write_small_file(Storage *storage, const char *path, const void *data, size_t size, GError **error)
 {
-    Backoff backoff = {.max_tries = UPLOAD_TRIES};
-    g_autoptr(GError) cause = NULL;
-    while (!storage_write_all(storage, path, data, size, &cause))
-        if (!backoff_retry(&backoff, &cause, error) || !storage_remove(storage, path, false, error))
-            return false;
-    return true;
+    return write_small_file_until(NULL, storage, path, data, size, error);
 }
 
 static bool was_moved(Storage *storage, const char *from, const char *to, const char *waypoint, bool *out_moved)
@@ -113,44 +121,6 @@ bool discard_staging(Storage *storage, const char *state_folder, const char *nam
     g_autofree char *id = random_id();
     g_autofree char *aside = path_of_run(state_folder, "tmp", id);
     return move_once(storage, path, aside, NULL, error) && storage_remove(storage, aside, true, error);
-}
-
-typedef struct {
-    Step step;
-    void *context;
-    unsigned count;
-    int next;      /* Atomic. */
-    GError *error; /* Atomic: the first. */
-} Steps;
-
-static void *take_steps(void *data)
-{
-    Steps *self = data;
-    while (!g_atomic_pointer_get(&self->error)) {
-        const unsigned index = (unsigned)g_atomic_int_add(&self->next, 1);
-        GError *error = NULL;
-        if (index >= self->count)
-            break;
-        if (!self->step(self->context, index, &error) &&
-            !g_atomic_pointer_compare_and_exchange(&self->error, NULL, error))
-            g_error_free(error);
-    }
-    return NULL;
-}
-
-bool run_steps_on(unsigned most_threads, unsigned count, Step step, void *context, GError **error)
-{
-    Steps steps = {.step = step, .context = context, .count = count};
-    const unsigned width = MIN(count, most_threads);
-    g_autofree GThread **threads = g_new(GThread *, width);
-    for (unsigned i = 1; i < width; i++)
-        threads[i] = g_thread_new("steps", take_steps, &steps);
-    take_steps(&steps);
-    for (unsigned i = 1; i < width; i++)
-        g_thread_join(threads[i]);
-    if (steps.error)
-        g_propagate_error(error, steps.error);
-    return !steps.error;
 }
 
 bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error)

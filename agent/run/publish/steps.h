@@ -1,4 +1,5 @@
 #pragma once
+#include "agent/net/parallel.h"
 #include "agent/storage/storage.h"
 
 /* What the steps of the protocol are made of. */
@@ -28,6 +29,8 @@ GPtrArray *list_if_present(Storage *storage, const char *path, GError **error);
 
 /* Tries again after a passing fault. Only this run may use the name. */
 bool write_small_file(Storage *storage, const char *path, const void *data, size_t size, GError **error);
+bool write_small_file_until(Cancel *cancel, Storage *storage, const char *path, const void *data, size_t size,
+                            GError **error);
 
 /* Renames, and is content if `from` has gone, whoever moved it: every source's name is used only once.
  * If `waypoint` is given, `from` may come back as another file. Then it is also done once `to` exists, or `waypoint`,
@@ -37,7 +40,5 @@ bool move_once(Storage *storage, const char *from, const char *to, const char *w
 /* Removes a run's folder from `state_folder` in one step, so that nobody can commit a part of it. */
 bool discard_staging(Storage *storage, const char *state_folder, const char *name, GError **error);
 
-/* Calls `step` for each index below `count`, several at once where that hides a network's delay. */
-typedef bool (*Step)(void *context, unsigned index, GError **error);
+/* As run_steps_on, with several at once where that hides a network's delay. */
 bool run_steps(const Storage *storage, unsigned count, Step step, void *context, GError **error);
-bool run_steps_on(unsigned most_threads, unsigned count, Step step, void *context, GError **error);

@@ -1,5 +1,7 @@
 #include "agent/database/dialects/mysql/parts.h"
 
+#include "agent/net/parallel.h"
+
 #include <string.h>
 
 /* At READ COMMITTED, START TRANSACTION gives no snapshot and does not say so. */
@@ -35,6 +37,8 @@ static bool check_engines(Connection *connection, const Reading *reading, bool *
 {
     const Table *table = reading->table;
     *out_transactional = !table || table->is_view || table->has_transactions;
+    if (table && !table->is_view && !strchr(reading->sql, '(')) /* So there is no subquery. */
+        return true;
     g_autoptr(GString) sql = g_string_new(reading->sql);
     bool has_hidden_view = false;
     for (size_t seen = 0; *out_transactional && seen < sql->len;) {
@@ -67,23 +71,29 @@ bool mysql_begin(Connection *connection, const Reading *reading, Isolation *out_
     bool transactional = false;
     bool logged = false;
     if (!check_engines(connection, reading, &transactional, error) ||
-        (transactional && !mysql_log_is_complete(connection, &logged, error)))
+        (transactional && !reading->is_alone && !mysql_log_is_complete(connection, &logged, error)))
         return false;
     *out_isolation = logged ? ISOLATION_MATCHED : transactional ? ISOLATION_PRIVATE : ISOLATION_NONE;
     return mysql_join(connection, reading, NULL, error);
 }
 
+typedef struct {
+    Connection **connections;
+    GPtrArray *moments;
+} Locating;
+
+static bool locate(void *locating, unsigned index, GError **error)
+{
+    const Locating *self = locating;
+    self->moments->pdata[index] = mysql_log_position(self->connections[index], error);
+    return self->moments->pdata[index] != NULL;
+}
+
 static bool start_and_locate(Connection **connections, size_t count, GPtrArray *moments, GError **error)
 {
-    if (!connection_execute_on_all(connections, count, START, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        char *position = mysql_log_position(connections[i], error);
-        if (!position)
-            return false;
-        g_ptr_array_add(moments, position);
-    }
-    return true;
+    g_ptr_array_set_size(moments, (int)count);
+    return connection_execute_on_all(connections, count, START, error) &&
+           run_steps_on(count, count, locate, &(Locating){connections, moments}, error);
 }
 
 /* One position may stand for two moments, before and after a late commit. It does not if the log was there already

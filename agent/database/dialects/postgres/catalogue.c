@@ -5,23 +5,24 @@
 char *postgres_with_family(const char *table_sql)
 {
     g_autofree char *literal = quote_string(&postgres_dialect, table_sql);
-    return g_strdup_printf("WITH RECURSIVE family (oid) AS (SELECT %s::pg_catalog.regclass::pg_catalog.oid UNION"
+    return g_strdup_printf("WITH RECURSIVE family (oid) AS (SELECT pg_catalog.to_regclass(%s)::pg_catalog.oid UNION"
                            " SELECT inhrelid FROM pg_catalog.pg_inherits, family WHERE inhparent = family.oid)",
                            literal);
 }
 
 /* Pages can be sampled, and from version 14 read by ranges, if every member of the family is an ordinary heap. */
-static bool learn_storage(Connection *connection, Table *table, bool may_read_all, GError **error)
+static char *storage_query(const Table *table)
 {
     g_autofree char *with = postgres_with_family(table->sql);
-    g_autoptr(Rows) rows =
-        query_printf(connection, error,
-                     "%s SELECT count(*), count(*) FILTER (WHERE relkind = 'p' OR relkind IN ('r', 'm') AND relam IN"
-                     " (0, 2)), pg_catalog.current_setting('server_version_num')"
-                     " FROM family JOIN pg_catalog.pg_class USING (oid)",
-                     with);
-    if (!rows)
-        return false;
+    return g_strconcat(with,
+                       " SELECT count(*), count(*) FILTER (WHERE relkind = 'p' OR relkind IN ('r', 'm') AND relam IN"
+                       " (0, 2)), pg_catalog.current_setting('server_version_num')"
+                       " FROM family JOIN pg_catalog.pg_class USING (oid)",
+                       NULL);
+}
+
+static void learn_storage(Table *table, const Rows *rows, bool may_read_all)
+{
     const double members = rows_number(rows, 0, 0);
     table->can_sample = rows_number(rows, 0, 1) == members;
     if (table->can_sample && may_read_all && rows_number(rows, 0, 2) >= 140000) {
@@ -29,7 +30,6 @@ static bool learn_storage(Connection *connection, Table *table, bool may_read_al
         if (members > 1)
             g_ptr_array_add(table->address, g_strdup("tableoid"));
     }
-    return true;
 }
 
 Table *postgres_find_table(Connection *connection, const char *schema, const char *name, GError **error)
@@ -37,8 +37,7 @@ Table *postgres_find_table(Connection *connection, const char *schema, const cha
     g_autoptr(Table) typed = table_new(connection->dialect, schema, name);
     g_autofree char *literal = quote_string(connection->dialect, typed->sql);
     /* A parent's primary key does not bind the tables that inherit from it. */
-    g_autoptr(Rows) rows = query_printf(
-        connection, error,
+    g_autofree char *columns = g_strdup_printf(
         "SELECT a.attname, pg_catalog.array_position(k.conkey, a.attnum), c.relnamespace::pg_catalog.regnamespace,"
         " c.relname, c.relkind, pg_catalog.has_table_privilege(c.oid, 'SELECT')::int FROM pg_catalog.pg_class c"
         " LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped"
@@ -46,8 +45,11 @@ Table *postgres_find_table(Connection *connection, const char *schema, const cha
         " AND (c.relkind = 'p' OR NOT c.relhassubclass)"
         " WHERE c.oid = pg_catalog.to_regclass(%s) AND c.relkind IN " READABLE_KINDS " ORDER BY a.attnum",
         literal);
-    if (!rows)
+    g_autofree char *storage = storage_query(typed);
+    g_autoptr(GPtrArray) results = results_new();
+    if (!connection_query_each(connection, (const char *const[]){columns, storage, NULL}, results, error))
         return NULL;
+    const Rows *rows = results->pdata[0];
     if (rows->count == 0)
         return no_such_table(name, error);
 
@@ -61,7 +63,9 @@ Table *postgres_find_table(Connection *connection, const char *schema, const cha
     const bool may_read_all = rows_number(rows, 0, 5) != 0;
     table->is_view = kind == 'v';
     table->can_lock = may_read_all && (kind == 'r' || kind == 'p');
-    return table->is_view || learn_storage(connection, table, may_read_all, error) ? g_steal_pointer(&table) : NULL;
+    if (!table->is_view)
+        learn_storage(table, results->pdata[1], may_read_all);
+    return g_steal_pointer(&table);
 }
 
 Rows *postgres_list_tables(Connection *connection, const char *schema, GError **error)
