@@ -202,7 +202,6 @@ Connection *snapshot_borrow(Snapshot *self, GError **error)
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
-        g_debug("going on with %u connections: %s", self->limit, cause->message);
     }
     return NULL;
 }

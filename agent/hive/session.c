@@ -243,7 +243,6 @@ static bool fetch_rows(HiveSession *self, GBytes *operation, GPtrArray *rows, GE
 
 static bool run(HiveSession *self, const char *sql, const char *const *settings, GPtrArray *rows, GError **error)
 {
-    g_debug("hive: %s", sql);
     g_autoptr(GBytes) operation = start_statement(self, sql, settings, error);
     const bool done =
         operation && await_statement(self, operation, error) && (!rows || fetch_rows(self, operation, rows, error));
@@ -279,7 +278,6 @@ GPtrArray *hive_session_query(HiveSession *self, const char *sql, const char *co
 
 GBytes *hive_session_start_query(HiveSession *self, const char *sql, GError **error)
 {
-    g_debug("hive: %s", sql);
     self->waits_without_limit = true;
     g_autoptr(GBytes) operation = start_statement(self, sql, NULL, error);
     const bool done = operation && await_statement(self, operation, error);

@@ -276,3 +276,9 @@ bool check_document(Checker *self, Node *document, const Section *section)
     check_entries(self, document, section);
     return true;
 }
+
+void report_unbound(const Node *document, Problems *problems)
+{
+    problems_add(problems, document,
+                 "a folder's name or a variable used here is not UTF-8\nhint: rename the folder, or set it in UTF-8");
+}

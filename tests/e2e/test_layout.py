@@ -28,6 +28,12 @@ def test_a_folder_includes_only_those_below_it():
         assert user == used or is_below, f"{path} includes {header}"
 
 
+def test_only_the_command_line_prints():
+    printing = re.compile(r"\b(f?printf|f?puts|perror|g_print(err)?|g_debug|g_info|g_message|g_warning)\(")
+    sources = [path.relative_to(ROOT) for top in ("agent", "formats") for path in (ROOT / top).rglob("*.[ch]")]
+    assert {path.parts[:2] for path in sources if printing.search((ROOT / path).read_text())} == {("agent", "cli")}
+
+
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []

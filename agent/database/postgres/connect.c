@@ -123,9 +123,8 @@ static void explain_failure(PGconn *handle, const char *label, GError **error)
     g_set_error(error, AGENT_ERROR, code, "cannot connect to %s: %s\nhint: %s", label, cause, hint);
 }
 
-static void drop_notice(void *data G_GNUC_UNUSED, const char *message)
+static void drop_notice(void *data G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
 {
-    g_debug("%s", message);
 }
 
 PGconn *postgres_connect(const Address *address, GError **error)

@@ -52,10 +52,8 @@ bool postgres_begin(Connection *connection, const Reading *reading, Isolation *o
         }
         if (!connection_execute(connection, "ROLLBACK", error))
             return false;
-        if (cause) {
-            g_debug("cannot export a snapshot: %s", cause->message);
+        if (cause)
             return postgres_join(connection, reading, NULL, error);
-        }
     }
     return fail(error, ERROR_RETRY, "a table was replaced each time the read began");
 }
