@@ -392,6 +392,10 @@ def test_what_oracles_driver_may_misread_is_refused(agent, vendor):
     vendor.create("ZONED", {"AT": "TIMESTAMP(3) WITH TIME ZONE"})
     vendor.drops_offsets = True
     assert "SYS_EXTRACT_UTC" in agent.run(job(vendor, "no", table="ZONED"), expect=1).error
+    vendor.create("PLAIN", {"AT": "TIMESTAMP(3)"})
+    agent.run(job(vendor, "plain", table="PLAIN"))
+    vendor.type_name = "TIMESTAMP"
+    assert "SYS_EXTRACT_UTC" in agent.run(job(vendor, "no", table="ZONED"), expect=1).error
     vendor.create("T", {"N": "NUMBER", "F": "FLOAT(10)", "D": "BINARY_DOUBLE"}, [("1.5", "2.5", 0.1)])
     vendor.type_name = "DOUBLE PRECISION"
     agent.run(job(vendor, table="T", columns=["N", "F"]))

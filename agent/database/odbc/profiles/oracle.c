@@ -9,6 +9,8 @@
 #define NUMBER_DIGITS 38
 #define NUMBER_BITS 126
 
+#define ZONE_PROBE "SELECT TIMESTAMP '2000-01-01 03:00:00 +02:00' FROM dual"
+
 static void configure(Attributes *attributes)
 {
     attributes_set_default(attributes, "FBS", "2000000"); /* Bytes in a round trip. */
@@ -68,10 +70,24 @@ static bool tell_number_from_double(const Field *field, const OdbcColumn *column
                 field->source_name, field->source_type_name);
 }
 
+static bool has_zone(const Field *field)
+{
+    return strstr(field->source_type_name, "ZONE");
+}
+
+/* The driver's manual does not give its names for types. */
+static bool driver_names_zones(OdbcSession *session)
+{
+    g_autoptr(OdbcStatement) statement = odbc_statement_start(session, ZONE_PROBE, ODBC_DESCRIBE, NULL);
+    g_autoptr(GArray) columns = statement ? odbc_describe_columns(statement, NULL) : NULL;
+    g_autoptr(Schema) schema = columns ? odbc_standard_schema(statement, columns, NULL) : NULL;
+    return schema && schema->count == 1 && has_zone(&schema->fields[0]);
+}
+
 /* A time arrives without its offset, and the driver does not promise to convert it first. */
 static bool check_times_are_in_utc(OdbcSession *session, GError **error)
 {
-    g_autoptr(Rows) rows = odbc_query(session, "SELECT TIMESTAMP '2000-01-01 03:00:00 +02:00' FROM dual", error);
+    g_autoptr(Rows) rows = odbc_query(session, ZONE_PROBE, error);
     const char *time = rows && rows->count > 0 ? rows_get(rows, 0, 0) : NULL;
     return rows && ((time && g_str_has_prefix(time, "2000-01-01 01:00:00")) ||
                     fail(error, ERROR_FATAL,
@@ -83,7 +99,7 @@ static bool check_times_are_in_utc(OdbcSession *session, GError **error)
 static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED, const OdbcColumn *columns,
                          Schema *schema, GError **error)
 {
-    bool has_instants = false;
+    bool has_times = false, has_instants = false;
     for (size_t i = 0; i < schema->count; i++) {
         Field *field = &schema->fields[i];
         const OdbcColumn *column = &columns[i];
@@ -99,17 +115,19 @@ static bool refine_types(OdbcSession *session, const char *select G_GNUC_UNUSED,
                                                    MAX(column->digits, 0));
             field->source_code = HOLDS_NUMBER;
         } else if (column->sql_type == SQL_TYPE_TIMESTAMP) {
-            const bool is_instant = strstr(field->source_type_name, "ZONE");
+            const bool is_date = g_str_equal(field->source_type_name, "DATE"), is_instant = has_zone(field);
+            has_times |= !is_date;
             has_instants |= is_instant;
             field->source_code = is_instant ? HOLDS_INSTANT : HOLDS_TIMESTAMP;
             if (field->source_type.id == TYPE_STRING)
                 continue;
             field->source_type.id = is_instant ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMP;
-            if (column->digits == 0 && !g_str_equal(field->source_type_name, "DATE"))
+            if (column->digits == 0 && !is_date)
                 field->source_type.scale = 6;
         }
     }
-    return !has_instants || check_times_are_in_utc(session, error);
+    const bool may_have_instants = has_instants || (has_times && !driver_names_zones(session));
+    return !may_have_instants || check_times_are_in_utc(session, error);
 }
 
 /* Oracle leaves out the zero before a point. */
