@@ -1,6 +1,6 @@
 """cat, verify, merge and compact on the local disk, against DuckDB on the same files; and how fast others scan ours.
 
-DuckDB reads no Avro, so it is given the same rows as Parquet.
+DuckDB reads no Avro, so the report holds Avro to its Parquet.
 """
 
 import json
@@ -89,8 +89,8 @@ class Dataset:
         return self.scratch / f"{self.name} {self.format}".replace(" ", "-")
 
     @property
-    def for_duckdb(self) -> "Dataset":
-        return replace(self, format="parquet") if self.format == "avro" else self
+    def changes(self) -> "Dataset":
+        return Dataset(self.scratch, "changed", self.format, "changed_rows", mappers=1)
 
     @property
     def sql(self) -> str:
@@ -149,11 +149,12 @@ class FileCases:
         def check(_: str) -> int:
             return check_files(self.out, "text", source_totals(data.table), header=True)
 
-        peer, rows = data.for_duckdb, self.out / "part"
+        rows = self.out / "part"
         ours = ["sh", "-c", f"exec {shlex.join([AGENT, 'cat', data.folder.as_uri()])} > {shlex.quote(str(rows))}"]
-        theirs = in_duckdb(f"COPY (FROM {peer.sql}) TO '{rows}' (FORMAT csv)", keeps_order=True)
+        theirs = in_duckdb(f"COPY (FROM {data.sql}) TO '{rows}' (FORMAT csv)", keeps_order=True)
         yield Case(f"cat {data.name}", data.format, "agent", ours, check, self.loader(data, makes_out=True))
-        yield Case(f"cat {data.name}", data.format, "DuckDB", theirs, check, self.loader(peer, makes_out=True))
+        if data.format in DUCKDB_OUTPUT:
+            yield Case(f"cat {data.name}", data.format, "DuckDB", theirs, check, self.loader(data, makes_out=True))
 
     def verify(self, data: Dataset) -> Iterator[Case]:
         def check_ours(output: str) -> int:
@@ -161,25 +162,25 @@ class FileCases:
             expect(report["rows"], source_totals(data.table)[0])
             return int(report["bytes"])
 
-        peer = data.for_duckdb
         ours = [AGENT, "verify", "--json", data.job(data.folder)]
         yield Case(f"verify {data.name}", data.format, "agent", ours, check_ours, self.loader(data))
-        yield scan_by_duckdb(f"verify {data.name}", data.format, "DuckDB", peer, self.loader(peer))
+        if data.format in DUCKDB_OUTPUT:
+            yield scan_by_duckdb(f"verify {data.name}", data.format, "DuckDB", data, self.loader(data))
 
     def merge_in_duckdb(self, name: str, old: Dataset, new: Dataset) -> Case:
-        peer, news = old.for_duckdb, new.for_duckdb
-        kept = f"SELECT old.* FROM {peer.sql} old ANTI JOIN {news.sql} USING ({', '.join(KEY)})"
-        rows = f"SELECT * FROM {news.sql} UNION ALL {kept}"
-        output = f"{DUCKDB_OUTPUT[peer.format]}, PER_THREAD_OUTPUT, FILENAME_PATTERN 'part{{i}}'"
+        kept = f"SELECT old.* FROM {old.sql} old ANTI JOIN {new.sql} USING ({', '.join(KEY)})"
+        rows = f"SELECT * FROM {new.sql} UNION ALL {kept}"
+        output = f"{DUCKDB_OUTPUT[old.format]}, PER_THREAD_OUTPUT, FILENAME_PATTERN 'part{{i}}'"
         command = in_duckdb(f"COPY ({rows}) TO '{self.out}' ({output})")
-        return Case(name, old.format, "DuckDB", command, self.checker(peer, merged=True), self.loader(peer, news))
+        return Case(name, old.format, "DuckDB", command, self.checker(old, merged=True), self.loader(old, new))
 
     def merge(self, old: Dataset) -> Iterator[Case]:
-        new = Dataset(self.scratch, "changed", old.format, "changed_rows", mappers=1)
+        new = old.changes
         folders = ["--new-data", new.folder.as_uri(), "--onto", old.folder.as_uri(), "--target-dir", self.out.as_uri()]
         ours = [AGENT, "merge", *folders, "--merge-key", ",".join(KEY)]
         yield Case("merge 1%", old.format, "agent", ours, self.checker(old, merged=True), self.loader(old, new))
-        yield self.merge_in_duckdb("merge 1%", old, new)
+        if old.format in DUCKDB_OUTPUT:
+            yield self.merge_in_duckdb("merge 1%", old, new)
 
     def merge_increment(self, old: Dataset) -> Iterator[Case]:
         """Only agent has to fetch the new rows from the database, and to carry a column of versions."""
@@ -202,18 +203,19 @@ class FileCases:
 
         name = "merge 1% in an increment"
         yield Case(name, old.format, "agent", ours, self.checker(old, merged=True), prepare)
-        yield self.merge_in_duckdb(name, old, Dataset(self.scratch, "changed", old.format, "changed_rows", mappers=1))
+        yield self.merge_in_duckdb(name, old, old.changes)
 
     def compact(self, data: Dataset) -> Iterator[Case]:
         def check(output: str) -> int:
             expect(json.loads(output)["joined"], data.runs * data.mappers)
             return self.checker(data)(output)
 
-        peer, name = data.for_duckdb, f"compact {data.name}"
+        name = f"compact {data.name}"
         ours = [AGENT, "compact", "--json", data.job(self.out)]
-        theirs = in_duckdb(f"COPY (FROM {peer.sql}) TO '{self.out}/part' ({DUCKDB_OUTPUT[peer.format]})", True)
         yield Case(name, data.format, "agent", ours, check, lambda: self.copy_out(data))
-        yield Case(name, data.format, "DuckDB", theirs, self.checker(peer), self.loader(peer, makes_out=True))
+        if data.format in DUCKDB_OUTPUT:
+            theirs = in_duckdb(f"COPY (FROM {data.sql}) TO '{self.out}/part' ({DUCKDB_OUTPUT[data.format]})", True)
+            yield Case(name, data.format, "DuckDB", theirs, self.checker(data), self.loader(data, makes_out=True))
 
     def scans(self, ours: Dataset) -> Iterator[Case]:
         """The tool is the one that wrote the files."""
@@ -241,7 +243,6 @@ def scan_by_duckdb(source: str, target: str, tool: str, data: Dataset, prepare: 
 
 
 def file_cases(scratch: Path) -> list[Case]:
-    scratch.mkdir()
     cases = FileCases(scratch)
     whole = [Dataset(scratch, "lineitem", name) for name in FORMATS]
     scattered = [Dataset(scratch, "1000 files", name, runs=40, mappers=25) for name in FORMATS]
