@@ -74,6 +74,8 @@ add_executable(drain EXCLUDE_FROM_ALL tests/bench/drain.c)
 target_link_libraries(drain PRIVATE PkgConfig::glib-2.0 PkgConfig::libpq PkgConfig::libmariadb PkgConfig::odbc)
 add_executable(delay EXCLUDE_FROM_ALL tests/bench/delay.c)
 target_link_libraries(delay PRIVATE PkgConfig::glib-2.0)
+add_executable(encoders EXCLUDE_FROM_ALL tests/bench/encoders.c tests/bench/sample_rows.c)
+target_link_libraries(encoders PRIVATE run)
 
 add_subdirectory(packaging)
 if(AGENT_TESTS)

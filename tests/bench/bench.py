@@ -18,10 +18,13 @@ from latency import latency_cases
 from measure import measure
 from odbc import odbc_cases
 from servers import MARIADB, POSTGRES, load
+from shapes import codec_cases, shape_cases
 
 # Each is given an empty folder.
 GROUPS: dict[str, Callable[[Path], Iterable[Case]]] = {
     "lineitem": lambda scratch: Cases(scratch).large(),
+    "shapes": shape_cases,
+    "codecs": codec_cases,
     "odbc": odbc_cases,
     "small": lambda scratch: Cases(scratch).small(),
     "latency": latency_cases,
