@@ -102,6 +102,19 @@ static bool check_unchanged(PostgresSession *session, const char *select, const 
     return same || wire_fail_changed(error);
 }
 
+/* The server takes 1 kB for each value of a row, and frees it all after the row. Past 128 kB, glibc gives that back to
+ * the kernel each time, which makes COPY six times slower; but once it has freed a large block, it keeps twice as much.
+ */
+static bool warm_up_server_heap(Connection *connection, const Schema *schema, GError **error)
+{
+    enum { WIDE_ROW = 100, BYTES_PER_VALUE = 2048 };
+    if (schema->count < WIDE_ROW)
+        return true;
+    g_autofree char *sql =
+        g_strdup_printf("SELECT pg_catalog.repeat('12345678', %zu) IS NULL", schema->count * BYTES_PER_VALUE / 8);
+    return connection_execute(connection, sql, error);
+}
+
 Reader *postgres_read(Connection *connection, const char *select, Schema *schema, GError **error)
 {
     static const ReaderDriver driver = {wire_reader_read, destroy};
@@ -115,7 +128,8 @@ Reader *postgres_read(Connection *connection, const char *select, Schema *schema
     g_autofree char *sql = plan_copy(select, schema, self->wire.columns);
     large_rows_watch();
     /* Preparing the SELECT also proves that it is one whole statement. */
-    if (!check_unchanged(session, select, schema, error) || !copy_stream_start(&self->stream, session, sql, error))
+    if (!check_unchanged(session, select, schema, error) || !warm_up_server_heap(connection, schema, error) ||
+        !copy_stream_start(&self->stream, session, sql, error))
         return NULL;
     return g_steal_pointer(&reader);
 }
