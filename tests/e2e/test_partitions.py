@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from datetime import date
 from urllib.parse import unquote
 
@@ -203,6 +204,25 @@ def test_the_next_run_finishes_a_killed_one(agent, job, hdfs, proxy, operation, 
     assert agent.run(day("2", "id = 1")).report["rows"] == 1
     assert cat(agent, hdfs.url("t")) == [(1, "2", "b"), (3, "1", "b"), (4, "1", "c")]
     agent("verify", "--source", "job.yaml")
+
+
+def test_a_mapper_closes_files_side_by_side_and_writes_anew_if_one_fails(agent, job, hdfs, proxy):
+    all_three, checked = threading.Barrier(3, timeout=10), []
+
+    def hold_and_spoil(request):
+        reply = request.forward()
+        if "-000-" in request.path and b"FileChecksum" in reply.body:
+            checked.append(request.path)
+            all_three.wait()
+            if request.path == min(checked):
+                reply.body = reply.body.replace(b'"bytes":"000002000000000000000000', b'"bytes":"' + b"0" * 28)
+        return reply
+
+    proxy.handle = hold_and_spoil
+    assert agent.run(job(**by("k"), **{"target-dir": hdfs.path("t")})).report["files"] == 3
+    proxy.handle = Request.forward
+    assert len(checked) == 6
+    assert cat(agent, hdfs.url("t")) == [(1, "b"), (2, "a"), (3, "b"), (4, "c")]
 
 
 def partitions(hive, table="t"):

@@ -1,6 +1,7 @@
 #include "agent/run/partition/partitioner.h"
 
 #include "agent/hive/partition_names.h"
+#include "agent/run/partition/closer.h"
 #include "agent/run/partition/keys.h"
 #include "formats/batch_rows.h"
 #include "formats/value/print.h"
@@ -25,16 +26,14 @@ typedef struct {
     Partitioner *owner;
     Task task; /* As the inner consumer sees it. */
     Cancel *cancel;
-    GPtrArray *files;
+    Closer *closer;
     unsigned counted_files; /* Its share of the owner's `finished_files`. */
     Batch *piece;
     Column *columns; /* For a view of a whole batch. */
     uint32_t *rows;  /* Counts up from 0. */
 
     GString *next_folder;
-    char *folder;
-    GPtrArray *folder_files;
-    Writer *inner; /* Of `folder`; NULL before the first row. */
+    PartitionFiles *open; /* NULL before the first row. */
 } PartitionWriter;
 
 static bool add_level(PartitionWriter *self, const Batch *batch, size_t place, size_t row, GError **error)
@@ -69,13 +68,10 @@ static bool name_folder(PartitionWriter *self, const Batch *batch, size_t row, G
 
 static bool close_folder(PartitionWriter *self, GError **error)
 {
-    if (!self->inner)
+    if (!self->open)
         return true;
-    g_autoptr(Writer) inner = g_steal_pointer(&self->inner);
-    if (!writer_commit(inner, error))
-        return false;
-    const unsigned count = self->folder_files->len;
-    g_ptr_array_extend_and_steal(self->files, g_steal_pointer(&self->folder_files));
+    const unsigned count = MAX(self->open->files->len, 1);
+    closer_start(self->closer, g_steal_pointer(&self->open));
     self->counted_files += count;
     const unsigned limit = MAX_FILES_PER_MAPPER * MAX(self->owner->destination->job->mappers, LEAST_MAPPERS);
     return (unsigned)g_atomic_int_add(&self->owner->finished_files, (int)count) + count <= limit ||
@@ -88,10 +84,10 @@ static bool close_folder(PartitionWriter *self, GError **error)
 static void open_folder(PartitionWriter *self, const char *folder)
 {
     Consumer *consumer = self->owner->inner;
-    g_free(self->folder);
-    self->task.folder = self->folder = g_strdup(folder);
-    self->folder_files = g_ptr_array_new_with_free_func(consumer->free_product);
-    self->inner = consumer->open(consumer, &self->task, self->cancel, self->folder_files);
+    PartitionFiles *open = self->open = g_new0(PartitionFiles, 1);
+    self->task.folder = open->folder = g_strdup(folder);
+    open->files = g_ptr_array_new_with_free_func(consumer->free_product);
+    open->writer = consumer->open(consumer, &self->task, self->cancel, open->files);
 }
 
 static size_t end_of_equal_bytes(const Column *column, size_t first, size_t end)
@@ -123,18 +119,23 @@ static size_t end_of_equal_values(const Column *column, size_t first, size_t end
     return row;
 }
 
+static bool pass_on(PartitionWriter *self, const Batch *batch, GError **error)
+{
+    return closer_make_room(self->closer, self->open, batch, error) && writer_write(self->open->writer, batch, error);
+}
+
 static bool write_rows(PartitionWriter *self, const Batch *batch, size_t first, size_t end, GError **error)
 {
     const Partitioner *owner = self->owner;
     if (end - first < batch->row_count) {
         batch_reset(self->piece);
         batch_append_rows(self->piece, batch, owner->rest_places, self->rows + first, end - first);
-        return writer_write(self->inner, self->piece, error);
+        return pass_on(self, self->piece, error);
     }
     for (size_t i = 0; i < owner->rest->count; i++)
         self->columns[i] = batch->columns[owner->rest_places[i]];
     const Batch view = {owner->rest, self->columns, batch->row_count, batch->row_capacity, self->piece->rejects};
-    return writer_write(self->inner, &view, error);
+    return pass_on(self, &view, error);
 }
 
 static bool partitions_write(Writer *writer, const Batch *batch, GError **error)
@@ -150,7 +151,7 @@ static bool partitions_write(Writer *writer, const Batch *batch, GError **error)
             first++;
             continue;
         }
-        if (g_strcmp0(self->folder, self->next_folder->str) != 0) {
+        if (!self->open || !g_str_equal(self->open->folder, self->next_folder->str)) {
             if (!close_folder(self, error))
                 return false;
             open_folder(self, self->next_folder->str);
@@ -168,7 +169,7 @@ static bool partitions_write(Writer *writer, const Batch *batch, GError **error)
 static bool partitions_commit(Writer *writer, GError **error)
 {
     PartitionWriter *self = (PartitionWriter *)writer;
-    if (!close_folder(self, error))
+    if (!close_folder(self, error) || !closer_finish(self->closer, error))
         return false;
     self->counted_files = 0;
     return true;
@@ -178,13 +179,12 @@ static void partitions_destroy(Writer *writer)
 {
     PartitionWriter *self = (PartitionWriter *)writer;
     g_atomic_int_add(&self->owner->finished_files, -(int)self->counted_files);
-    g_clear_pointer(&self->inner, writer_free);
-    g_clear_pointer(&self->folder_files, g_ptr_array_unref);
+    g_clear_pointer(&self->open, partition_files_free);
+    closer_free(self->closer);
     batch_free(self->piece);
     g_free(self->columns);
     g_free(self->rows);
     g_string_free(self->next_folder, true);
-    g_free(self->folder);
     g_free(self);
 }
 
@@ -199,7 +199,7 @@ static Writer *open_partitions(Consumer *consumer, const Task *task, Cancel *can
         .owner = owner,
         .task = *task,
         .cancel = cancel,
-        .files = files,
+        .closer = closer_new(files, task->writer_memory),
         .piece = piece,
         .columns = g_new(Column, owner->rest->count),
         .rows = g_new(uint32_t, piece->row_capacity),
