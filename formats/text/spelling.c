@@ -1,9 +1,13 @@
 #include "formats/text/spelling.h"
 
+#include "formats/text/specials.h"
 #include "formats/value/print.h"
 
 /* A multiple of 3, so that pieces of Base64 join without padding. */
 #define PIECE_SIZE ((size_t)3 << 10)
+
+/* From this size on, text is looked at by the block. */
+#define LONG_TEXT 48
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -44,8 +48,25 @@ static const char *printed_characters(Type type, bool for_hive)
     }
 }
 
+static uint8_t traits_in_blocks(const Spelling *self, const char *text, size_t size)
+{
+    const Specials specials = specials_of(self->specials);
+    Specials hits = {0};
+    for (size_t at = 0; at < size; at += sizeof(Block)) {
+        const Block block = block_at(text + MIN(at, size - sizeof block));
+        for (size_t i = 0; i < SPECIAL_COUNT; i++)
+            hits.each[i] |= block == specials.each[i];
+    }
+    uint8_t traits = 0;
+    for (size_t i = 0; i < SPECIAL_COUNT; i++)
+        traits |= first_hit(hits.each[i]) < sizeof(Block) ? self->traits[(uint8_t)self->specials[i]] : 0;
+    return traits;
+}
+
 static uint8_t traits_in(const Spelling *self, const char *text, size_t size)
 {
+    if (size >= LONG_TEXT)
+        return traits_in_blocks(self, text, size);
     uint8_t traits = 0;
     for (size_t i = 0; i < size; i++)
         traits |= self->traits[(uint8_t)text[i]];
@@ -116,17 +137,15 @@ static bool refuse_separator(const Spelling *self, GError **error)
 }
 
 /* Returns NULL at a byte that cannot be written. `traits` are those to act on. */
-static char *put_text(const Spelling *self, char *out, const char *text, size_t size, uint8_t traits)
+static inline char *put_bytes(const Spelling *self, char *out, const char *text, size_t size, uint8_t traits)
 {
-    if (!traits)
-        return mempcpy(out, text, size);
     for (size_t i = 0; out && i < size; i++) {
         const char byte = text[i];
         const uint8_t trait = self->traits[(uint8_t)byte] & traits;
         if (G_LIKELY(!trait)) {
             *out++ = byte;
         } else if (trait == TRAIT_REPLACE) {
-            out = put_text(self, out, self->style->replacement, strlen(self->style->replacement), TRAIT_ESCAPE);
+            out = put_bytes(self, out, self->style->replacement, strlen(self->style->replacement), TRAIT_ESCAPE);
         } else if (trait == TRAIT_REFUSE) {
             return NULL;
         } else {
@@ -138,13 +157,38 @@ static char *put_text(const Spelling *self, char *out, const char *text, size_t 
     return out;
 }
 
+/* The same, but copies the ordinary bytes of a long text by the block. */
+static char *put_text(const Spelling *self, char *out, const char *text, size_t size, uint8_t traits)
+{
+    if (!traits)
+        return mempcpy(out, text, size);
+    size_t done = 0;
+    if (size >= LONG_TEXT) {
+        char sought[SPECIAL_COUNT];
+        for (size_t i = 0; i < SPECIAL_COUNT; i++)
+            sought[i] = self->traits[(uint8_t)self->specials[i]] & traits ? self->specials[i] : '\r';
+        const Specials specials = specials_of(sought);
+        while (out && done + sizeof(Block) <= size) {
+            const Block block = block_at(text + done);
+            const size_t ordinary = first_special(&specials, block);
+            memcpy(out, &block, sizeof block);
+            out += ordinary;
+            done += ordinary;
+            if (ordinary < sizeof block)
+                out = put_bytes(self, out, text + done++, 1, traits);
+        }
+    }
+    return put_bytes(self, out, text + done, size - done, traits);
+}
+
 static char *put_binary(const Spelling *self, char *out, const char *bytes, size_t size, bool more, uint8_t traits)
 {
     char text[3 * PIECE_SIZE];
-    char *end = self->style->for_hive ? print_base64(text, bytes, size) : print_hex(text, bytes, size);
+    char *start = traits ? text : out;
+    char *end = self->style->for_hive ? print_base64(start, bytes, size) : print_hex(start, bytes, size);
     if (more && !self->style->for_hive)
         *end++ = ' ';
-    return put_text(self, out, text, (size_t)(end - text), traits);
+    return traits ? put_text(self, out, text, (size_t)(end - text), traits) : end;
 }
 
 /* DuckDB, for one, looks past spaces for an opening quote. */

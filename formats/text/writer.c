@@ -3,13 +3,12 @@
 #include "formats/text/writer.h"
 
 #include "formats/text/reader.h"
-#include "formats/text/spelling.h"
+#include "formats/text/specials.h"
 #include "formats/value/print.h"
-#include "formats/value/words.h"
 
 /* A tile's cells and slots should fit the processor's nearest caches. */
 #define TILE_CELLS 1024
-#define MIN_TILE_ROWS 8
+#define MIN_TILE_ROWS 24
 
 /* This much is copied whatever a cell's size, as that is quicker than asking. */
 #define SHORT_CELL 48
@@ -42,7 +41,7 @@ typedef struct {
     bool at_start;
     size_t tile_rows;
     Cell *cells;    /* Row by row. */
-    char *slots;    /* Column by column. */
+    char *slots;    /* Column by column, each with one to spare, or a row's would all share a set of the cache. */
     uint8_t *sizes; /* Of one column's slots. */
 } TextWriter;
 
@@ -56,19 +55,13 @@ typedef struct {
     size_t stride;
 } Strip;
 
-typedef char Block __attribute__((vector_size(16)));
-
 /* Returns the offset of the first special byte from `at` on, or one that is not below `end`. */
-static inline size_t find_special(const Block *specials, const char *data, size_t at, size_t end)
+static inline size_t find_special(const Specials *specials, const char *data, size_t at, size_t end)
 {
     for (; at < end; at += sizeof(Block)) {
-        Block block, hits = {0};
-        memcpy(&block, data + at, sizeof block);
-        for (size_t i = 0; i < SPECIAL_COUNT; i++)
-            hits |= block == specials[i];
-        const uint64_t low = load_word((const char *)&hits), high = load_word((const char *)&hits + 8);
-        if (low | high)
-            return at + (size_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) / 8;
+        const size_t place = first_special(specials, block_at(data + at));
+        if (place < sizeof(Block))
+            return at + place;
     }
     return end;
 }
@@ -76,13 +69,11 @@ static inline size_t find_special(const Block *specials, const char *data, size_
 /* One scan covers the values of all rows, since they lie end to end. */
 static void flag_special_bytes(Strip strip)
 {
-    Block specials[SPECIAL_COUNT];
-    for (size_t i = 0; i < SPECIAL_COUNT; i++)
-        specials[i] = (Block){0} + strip.spelling->specials[i];
+    const Specials specials = specials_of(strip.spelling->specials);
     const uint32_t *offsets = strip.column->offsets + strip.first_row;
     const size_t end = offsets[strip.row_count];
     size_t found;
-    for (size_t row = 0; (found = find_special(specials, strip.column->bytes.data, offsets[row], end)) < end; row++) {
+    for (size_t row = 0; (found = find_special(&specials, strip.column->bytes.data, offsets[row], end)) < end; row++) {
         while (offsets[row + 1] <= found)
             row++;
         strip.cells[row * strip.stride].size |= NEEDS_CARE;
@@ -104,11 +95,43 @@ static void fill_from_bytes(Strip strip)
     }
 }
 
+/* Which of up to 64 rows from `row` on are NULL, or with `valid` are not. The row is a multiple of 8. */
+static uint64_t rows_where(Strip strip, size_t row, bool valid)
+{
+    const size_t count = MIN(strip.row_count - row, 64);
+    const uint8_t *validity = strip.column->validity + (strip.first_row + row) / 8;
+    uint64_t bits = 0;
+    for (size_t i = 0; 8 * i < count; i++)
+        bits |= (uint64_t)validity[i] << 8 * i;
+    return (valid ? bits : ~bits) & UINT64_MAX >> (64 - count);
+}
+
+static Cell null_cell(Strip strip)
+{
+    return (Cell){strip.spelling->null_text, strip.spelling->null_text_size};
+}
+
 static void fill_by_printing(Strip strip, ColumnPrinter print, char *slots, uint8_t *sizes)
 {
     print(strip.column, strip.first_row, strip.row_count, slots, sizes);
     for (size_t row = 0; row < strip.row_count; row++)
         strip.cells[row * strip.stride] = (Cell){slots + row * PRINT_ROOM, sizes[row]};
+}
+
+/* For a column that is mostly NULL. */
+static void fill_by_printing_few(Strip strip, ColumnPrinter print, char *slots)
+{
+    const Cell null = null_cell(strip);
+    for (size_t row = 0; row < strip.row_count; row++)
+        strip.cells[row * strip.stride] = null;
+    for (size_t first = 0; first < strip.row_count; first += 64) {
+        for (uint64_t rest = rows_where(strip, first, true); rest; rest &= rest - 1, slots += PRINT_ROOM) {
+            const size_t row = first + (size_t)__builtin_ctzll(rest);
+            uint8_t size;
+            print(strip.column, strip.first_row + row, 1, slots, &size);
+            strip.cells[row * strip.stride] = (Cell){slots, size};
+        }
+    }
 }
 
 /* Flags the values that have at most `size` bytes. */
@@ -122,19 +145,25 @@ static void flag_up_to(Strip strip, uint64_t size)
 
 static void fill_nulls(Strip strip)
 {
-    const Cell null = {strip.spelling->null_text, strip.spelling->null_text_size};
-    for (size_t row = 0; row < strip.row_count; row++) {
-        Cell *cell = &strip.cells[row * strip.stride];
-        *cell = *(column_is_valid(strip.column, strip.first_row + row) ? cell : &null);
-    }
+    const Cell null = null_cell(strip);
+    for (size_t first = 0; first < strip.row_count; first += 64)
+        for (uint64_t rest = rows_where(strip, first, false); rest; rest &= rest - 1)
+            strip.cells[(first + (size_t)__builtin_ctzll(rest)) * strip.stride] = null;
 }
 
-static void fill_strip(TextWriter *self, const Column *column, size_t index, size_t first_row, size_t row_count)
+static void fill_strip(TextWriter *self, const Batch *batch, size_t index, size_t first_row, size_t row_count)
 {
+    const Column *column = &batch->columns[index];
     const TextColumn *text = &self->columns[index];
     const Strip strip = {column, &text->spelling, first_row, row_count, self->cells + index, self->schema->count};
+    char *slots = self->slots + index * (self->tile_rows + 1) * PRINT_ROOM;
+    /* A printed value is never empty, and is no byte order mark, so its Placement does not matter. */
+    if (text->print && !text->spelling.printing_may_clash && column->null_count > batch->row_count / 2) {
+        fill_by_printing_few(strip, text->print, slots);
+        return;
+    }
     if (text->print)
-        fill_by_printing(strip, text->print, self->slots + index * self->tile_rows * PRINT_ROOM, self->sizes);
+        fill_by_printing(strip, text->print, slots, self->sizes);
     else
         fill_from_bytes(strip);
 
@@ -211,7 +240,7 @@ static bool text_write(Writer *writer, const Batch *batch, GError **error)
     for (size_t first = 0; first < batch->row_count; first += self->tile_rows) {
         const size_t count = MIN(batch->row_count - first, self->tile_rows);
         for (size_t i = 0; i < self->schema->count; i++)
-            fill_strip(self, &batch->columns[i], i, first, count);
+            fill_strip(self, batch, i, first, count);
         if (!(self->style.quoting == QUOTING_ALL ? put_tile(self, count, true, error)
                                                  : put_tile(self, count, false, error)))
             return false;
@@ -274,7 +303,7 @@ static bool write_header(TextWriter *self, GError **error)
 static Writer *text_open_writer(Sink *sink, Schema *schema, const WriterOptions *options, GError **error)
 {
     static const WriterDriver driver = {.write = text_write, .commit = text_commit, .destroy = text_destroy};
-    const size_t tile_rows = MAX(TILE_CELLS / MAX(schema->count, 1), MIN_TILE_ROWS);
+    const size_t tile_rows = MAX(TILE_CELLS / MAX(schema->count, 1) / 8 * 8, MIN_TILE_ROWS);
     TextWriter *self = g_new(TextWriter, 1);
     *self = (TextWriter){
         .base.driver = &driver,
@@ -286,7 +315,7 @@ static Writer *text_open_writer(Sink *sink, Schema *schema, const WriterOptions 
         .at_start = true,
         .tile_rows = tile_rows,
         .cells = g_new(Cell, tile_rows * schema->count),
-        .slots = g_malloc0_n(tile_rows * schema->count, PRINT_ROOM),
+        .slots = g_malloc0_n((tile_rows + 1) * schema->count, PRINT_ROOM),
         .sizes = g_malloc(tile_rows),
     };
     g_autoptr(Writer) writer = &self->base;

@@ -113,12 +113,17 @@ char *print_part(char *out, unsigned value, unsigned width, char after)
     return out + width + 1;
 }
 
+#define HEX_ROW(high)                                                                                                  \
+    high "0 ", high "1 ", high "2 ", high "3 ", high "4 ", high "5 ", high "6 ", high "7 ", high "8 ", high "9 ",      \
+        high "a ", high "b ", high "c ", high "d ", high "e ", high "f "
+static const char hex_pairs[256][4] = {
+    HEX_ROW("0"), HEX_ROW("1"), HEX_ROW("2"), HEX_ROW("3"), HEX_ROW("4"), HEX_ROW("5"), HEX_ROW("6"), HEX_ROW("7"),
+    HEX_ROW("8"), HEX_ROW("9"), HEX_ROW("a"), HEX_ROW("b"), HEX_ROW("c"), HEX_ROW("d"), HEX_ROW("e"), HEX_ROW("f"),
+};
+
 static inline char *put_hex_pair(char *out, char byte)
 {
-    static const char digits[] = "0123456789abcdef";
-    out[0] = digits[(uint8_t)byte >> 4];
-    out[1] = digits[byte & 15];
-    return out + 2;
+    return mempcpy(out, hex_pairs[(uint8_t)byte], 2);
 }
 
 char *print_packed_hex(char *out, const char *bytes, size_t size)
@@ -130,11 +135,12 @@ char *print_packed_hex(char *out, const char *bytes, size_t size)
 
 char *print_hex(char *out, const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        out = put_hex_pair(out, bytes[i]);
-        *out++ = ' ';
-    }
-    return out - (size > 0);
+    if (size == 0)
+        return out;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size - 1; i++)
+        memcpy(out + 3 * i, hex_pairs[(uint8_t)bytes[i]], sizeof *hex_pairs);
+    return put_hex_pair(out + 3 * (size - 1), bytes[size - 1]);
 }
 
 char *print_uuid(char *out, const char *bytes)

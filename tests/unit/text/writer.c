@@ -148,6 +148,61 @@ Test(text, finds_a_delimiter_anywhere_in_values_of_any_size)
     cr_expect(g_string_equal(file, wanted));
 }
 
+static const char *cell_of(GString *file, char delimiter)
+{
+    cr_assert_not_null(file);
+    *strchr(file->str, delimiter) = '\0';
+    return file->str;
+}
+
+Test(text, spells_a_long_value_as_it_spells_its_characters)
+{
+    static const char *const styles[] = {"quoting=all", "escape=\\ quoting=none", "hive", "hive replace=\\_"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (size_t i = 0; i < 60 * G_N_ELEMENTS(styles); i++) {
+        g_autofree char *style = g_strconcat(styles[i % G_N_ELEMENTS(styles)], " field=|", NULL);
+        const size_t quotes = i % G_N_ELEMENTS(styles) == 0;
+        g_autoptr(GString) value = g_string_new(NULL);
+        g_autoptr(GString) wanted = g_string_new(quotes ? "\"" : "");
+        for (int pieces = g_rand_int_range(random, 1, i % 7 ? 12 : 300); pieces > 0; pieces--) {
+            g_autofree char *piece = g_strnfill((gsize)g_rand_int_range(random, 1, 40), 'x');
+            piece[g_rand_int_range(random, 0, (int)strlen(piece))] = "xx,\"\\\r\n"[g_rand_int_range(random, 0, 7)];
+            g_autoptr(Batch) one = batch_of_types("string int");
+            batch_add_row(one, (const char *[]){piece, "1"});
+            g_autoptr(GString) file = text_of(one, style, NULL);
+            const char *cell = cell_of(file, '|');
+            g_string_append(value, piece);
+            g_string_append_len(wanted, cell + quotes, (gssize)(strlen(cell) - 2 * quotes));
+        }
+        g_string_append(wanted, quotes ? "\"" : "");
+        g_autoptr(Batch) batch = batch_of_types("string int");
+        batch_add_row(batch, (const char *[]){value->str, "1"});
+        g_autoptr(GString) file = text_of(batch, style, NULL);
+        cr_expect_str_eq(cell_of(file, '|'), wanted->str, "case %zu", i);
+    }
+}
+
+Test(text, places_nulls_however_many_there_are)
+{
+    static const int null_percents[] = {3, 40, 60, 97, 100};
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    for (size_t i = 0; i < G_N_ELEMENTS(null_percents); i++) {
+        g_autoptr(Batch) batch = batch_of_types("int string bigint");
+        g_autoptr(GString) wanted = g_string_new(NULL);
+        for (int row = 0; row < 1001; row++) {
+            g_autofree char *number = g_strdup_printf("%d", row);
+            const char *values[3];
+            for (size_t column = 0; column < 3; column++) {
+                values[column] = g_rand_int_range(random, 0, 100) < null_percents[i] ? NULL : number;
+                g_string_append_printf(wanted, "%s%c", values[column] ? number : "null", ",,\n"[column]);
+            }
+            batch_add_row(batch, values);
+        }
+        g_autoptr(GString) file = text_of(batch, "", NULL);
+        cr_expect(g_string_equal(file, wanted), "%d%% NULL", null_percents[i]);
+    }
+}
+
 Test(text, refuses_styles_that_could_not_be_read_back)
 {
     static const char *const cases[][2] = {
