@@ -4,6 +4,7 @@
 #include "formats/parquet/rle.h"
 
 #define PLAIN_CHUNKS_AFTER_GIVING_UP 8
+#define LEAST_VALUES_TO_RECODE 256 /* With fewer, a few hundred bytes are at stake. */
 
 void chunk_writer_init(ChunkWriter *self, Leaf leaf, Workspace *workspace)
 {
@@ -72,42 +73,73 @@ static void append_plain(const ChunkWriter *self, const Values *last_values, Buf
         buffer_end_at(body, plain_pack_booleans(body->data + start, body->size - start));
 }
 
+static bool store_page(ChunkWriter *self, Encoding encoding, GError **error)
+{
+    const size_t row_count = self->row_count;
+    self->row_count = self->pending.size = 0;
+    self->chunk.has_plain_pages |= encoding == ENCODING_PLAIN;
+    return page_store_add(&self->workspace->pages, &self->chunk.data_pages, PAGE_DATA, encoding, row_count, error);
+}
+
 /* `last_values`, if any, go straight into the page: they may be far larger than `pending`. */
 static bool close_page(ChunkWriter *self, const Values *last_values, GError **error)
 {
     if (self->row_count == 0)
         return true;
-    PageStore *pages = &self->workspace->pages;
+    Buffer *body = &self->workspace->pages.body;
     const bool indexed = uses_dictionary(self);
-    append_levels(self, &pages->body);
+    append_levels(self, body);
     if (indexed)
-        append_indices(self, &pages->body);
+        append_indices(self, body);
     else
-        append_plain(self, last_values, &pages->body);
-    self->chunk.has_plain_pages |= !indexed;
+        append_plain(self, last_values, body);
+    return store_page(self, indexed ? ENCODING_PLAIN_DICTIONARY : ENCODING_PLAIN, error);
+}
 
-    const size_t row_count = self->row_count;
-    self->row_count = self->pending.size = 0;
-    return page_store_add(pages, &self->chunk.data_pages, PAGE_DATA,
-                          indexed ? ENCODING_PLAIN_DICTIONARY : ENCODING_PLAIN, row_count, error);
+/* Whether the open page is the chunk's first, and would be smaller without the dictionary, as in many small files. */
+static bool is_better_plain(const ChunkWriter *self, const Values *entries)
+{
+    const size_t count = self->pending.size / sizeof(uint16_t);
+    if (self->chunk.data_pages.count > 0 || count < LEAST_VALUES_TO_RECODE)
+        return false;
+    const size_t indexed_size = plain_size(&self->leaf, entries) + count * dictionary_bit_width(&self->dictionary) / 8;
+    return count * self->leaf.width < indexed_size &&
+           plain_picked_size(&self->leaf, entries, (const uint16_t *)self->pending.data, count) < indexed_size;
+}
+
+static bool close_page_as_plain(ChunkWriter *self, const Values *entries, GError **error)
+{
+    Buffer *body = &self->workspace->pages.body;
+    append_levels(self, body);
+    plain_append_picked(&self->leaf, entries, (const uint16_t *)self->pending.data,
+                        self->pending.size / sizeof(uint16_t), body);
+    return store_page(self, ENCODING_PLAIN, error);
+}
+
+static bool close_indexed_pages(ChunkWriter *self, const Values *entries, GError **error)
+{
+    if (!close_page(self, NULL, error))
+        return false;
+    if (self->chunk.data_pages.count == 0)
+        return true;
+    /* Hive 3's vectorised reader looks up an entry even for a NULL, so a dictionary is never empty. */
+    static const Int128 zeros[1 + BUFFER_SLACK / sizeof(Int128)];
+    const Values written = entries->count > 0 ? *entries : (Values){entries->stored, 1, {zeros}, (const char *)zeros};
+    PageStore *pages = &self->workspace->pages;
+    plain_append(&self->leaf, &written, &pages->body);
+    return page_store_add(pages, &self->chunk.dictionary_page, PAGE_DICTIONARY, ENCODING_PLAIN_DICTIONARY,
+                          written.count, error);
 }
 
 /* Ends the chunk's indexed pages, which are all that it has so far. */
 static bool close_dictionary(ChunkWriter *self, GError **error)
 {
-    if (!close_page(self, NULL, error))
-        return false;
-    PageStore *pages = &self->workspace->pages;
     const Values entries = dictionary_entries(&self->dictionary);
-    /* Hive 3's vectorised reader looks up an entry even for a NULL, so a dictionary is never empty. */
-    static const Int128 zeros[1 + BUFFER_SLACK / sizeof(Int128)];
-    const Values written = entries.count > 0 ? entries : (Values){entries.stored, 1, {zeros}, (const char *)zeros};
-    if (self->chunk.data_pages.count > 0)
-        plain_append(&self->leaf, &written, &pages->body);
+    const bool is_closed =
+        (is_better_plain(self, &entries) ? close_page_as_plain : close_indexed_pages)(self, &entries, error);
     statistics_add(&self->chunk.statistics, &entries);
     dictionary_clear(&self->dictionary);
-    return self->chunk.data_pages.count == 0 || page_store_add(pages, &self->chunk.dictionary_page, PAGE_DICTIONARY,
-                                                               ENCODING_PLAIN_DICTIONARY, written.count, error);
+    return is_closed;
 }
 
 static bool page_has_room(const ChunkWriter *self, size_t size)

@@ -6,8 +6,9 @@
 #define MAX_ENTRIES 32768
 #define MAX_BYTES ((size_t)1 << 20) /* What other writers allow, and so what readers plan for. */
 #define SLOTS_PER_ENTRY 4
-#define MAX_PROBES 64      /* Keeps time linear on values that defeat the hash. */
-#define JUDGED_FROM 2048   /* Entries. Fewer say too little about how often values repeat. */
+#define MAX_PROBES 64 /* Keeps time linear on values that defeat the hash. */
+#define SPARSE_TABLE_SLOTS 4096
+#define LEAST_LIKELY_ENTRIES 4096
 #define MAX_BYTES_IN_KEY 7 /* The key's top byte is the length. */
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
@@ -19,6 +20,17 @@ typedef struct {
     const char *bytes;
     size_t size;
 } Item;
+
+DictionaryBudget dictionary_budget(size_t bytes, size_t column_count)
+{
+    /* Few columns need many entries, so one may count on eight times its share. */
+    const size_t entries = 8 * bytes / column_count / (sizeof(uint64_t) + SLOTS_PER_ENTRY * sizeof(uint16_t));
+    DictionaryBudget budget = {bytes, SPARSE_TABLE_SLOTS, CLAMP(entries, LEAST_LIKELY_ENTRIES, MAX_ENTRIES)};
+    /* Empty tables may take an eighth of it. */
+    while (budget.min_slots * sizeof(uint16_t) * column_count > bytes / 8)
+        budget.min_slots /= 2;
+    return budget;
+}
 
 /* Zero stays zero. */
 static inline uint64_t scramble(uint64_t word, uint64_t factor)
@@ -129,10 +141,12 @@ static bool grow(Dictionary *self)
     return true;
 }
 
-/* Among n draws from N values about n * n / 2N repeat. Far fewer mean that N is past MAX_ENTRIES. */
+/* Among n draws from N values about n * n / 2N repeat. Far fewer mean that N is past the likely entries.
+ * With less than a sixteenth of those, too little is known. */
 static bool looks_too_varied(const Dictionary *self, size_t values_seen)
 {
-    return self->count >= JUDGED_FROM && values_seen - self->count < self->count * self->count / (3 * MAX_ENTRIES);
+    const size_t likely = self->budget->likely_entries;
+    return self->count >= likely / 16 && values_seen - self->count < self->count * self->count / (3 * likely);
 }
 
 static bool keep_bytes(Dictionary *self, Item item)

@@ -4,8 +4,11 @@
 /* The memory that the dictionaries of one file share, so that the columns which need it get it. */
 typedef struct {
     size_t bytes_left;
-    size_t min_slots; /* A power of two. A sparse table has few collisions, which are what a look-up costs. */
+    size_t min_slots;      /* A power of two. A sparse table has few collisions, which are what a look-up costs. */
+    size_t likely_entries; /* A column that is heading for far more is given up early, and leaves them room. */
 } DictionaryBudget;
+
+DictionaryBudget dictionary_budget(size_t bytes, size_t column_count);
 
 /* The distinct values of a column chunk, in the order met. Set `stored` and `budget`, and zero the rest. */
 typedef struct {

@@ -10,8 +10,12 @@
 /* Sizes are 32-bit, and Snappy can add a sixth. */
 #define MAX_BODY ((size_t)1750 << 20)
 
-/* Precedes each page in the store. */
+/* A page's header is made after its content, and fills the end of this much room before it. */
+#define HEADER_ROOM 40
+
+/* Precedes that room in the store. */
 typedef struct {
+    size_t start; /* Of the header. */
     size_t size;
     size_t next;
 } Link;
@@ -80,19 +84,18 @@ bool page_store_add(PageStore *self, PageList *list, PageType type, Encoding enc
                     "a value is too large for Parquet, whose limit is %zu MB\n"
                     "hint: leave the column out, or choose another format",
                     MAX_BODY >> 20);
-    const size_t start = self->held.size;
+    const size_t start = self->held.size, content = start + sizeof(Link) + HEADER_ROOM;
+    buffer_reserve(&self->held, content - start);
+    self->held.size = content;
     if (!compressor_drain(self->compressor, &self->body, &self->held, error))
         return false;
 
-    /* The header's length depends on the compressed size, so the page moves up to make room for it. */
-    const size_t stored_size = self->held.size - start;
-    encode_header(self, type, encoding, value_count, self->held.data + start, stored_size);
-    const Link link = {.size = self->header.size + stored_size};
-    buffer_reserve(&self->held, sizeof link + self->header.size);
-    char *page = self->held.data + start;
-    memmove(page + sizeof link + self->header.size, page, stored_size);
-    memcpy(mempcpy(page, &link, sizeof link), self->header.data, self->header.size);
-    self->held.size = start + sizeof link + link.size;
+    const size_t stored_size = self->held.size - content;
+    encode_header(self, type, encoding, value_count, self->held.data + content, stored_size);
+    g_assert(self->header.size <= HEADER_ROOM);
+    const Link link = {.start = content - self->header.size, .size = self->header.size + stored_size};
+    memcpy(self->held.data + start, &link, sizeof link);
+    memcpy(self->held.data + link.start, self->header.data, self->header.size);
 
     link_page(self, list, start);
     list->stored_size += link.size;
@@ -107,9 +110,8 @@ bool page_store_send(const PageStore *self, const PageList *list, Sink *sink, GE
 {
     Link link = {.next = list->first};
     for (size_t i = 0; i < list->count; i++) {
-        const char *page = self->held.data + link.next;
-        memcpy(&link, page, sizeof link);
-        if (!sink_write(sink, page + sizeof link, link.size, error))
+        memcpy(&link, self->held.data + link.next, sizeof link);
+        if (!sink_write(sink, self->held.data + link.start, link.size, error))
             return false;
     }
     return true;

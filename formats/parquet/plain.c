@@ -68,10 +68,15 @@ static void put_byte_arrays(char *restrict out, Values values)
     }
 }
 
+/* Where a value starts, once all are encoded. */
+static inline size_t plain_offset(const Leaf *leaf, const Values *values, size_t index)
+{
+    return index * leaf->width + (values->stored == STORED_BYTES ? values->offsets[index] - values->offsets[0] : 0);
+}
+
 size_t plain_size(const Leaf *leaf, const Values *values)
 {
-    const size_t content = values->stored == STORED_BYTES ? values->offsets[values->count] - values->offsets[0] : 0;
-    return values->count * leaf->width + content;
+    return plain_offset(leaf, values, values->count);
 }
 
 void plain_append(const Leaf *leaf, const Values *values, Buffer *out)
@@ -102,6 +107,24 @@ void plain_append(const Leaf *leaf, const Values *values, Buffer *out)
     case PHYSICAL_FIXED_LEN_BYTE_ARRAY:
         (values->stored == STORED_WIDE ? put_wide_decimals : put_decimals)(room, *values, leaf->width);
         break;
+    }
+}
+
+size_t plain_picked_size(const Leaf *leaf, const Values *entries, const uint16_t *indices, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += plain_offset(leaf, entries, indices[i] + 1U) - plain_offset(leaf, entries, indices[i]);
+    return size;
+}
+
+void plain_append_picked(const Leaf *leaf, const Values *entries, const uint16_t *indices, size_t count, Buffer *out)
+{
+    g_auto(Buffer) all = {0};
+    plain_append(leaf, entries, &all);
+    for (size_t i = 0; i < count; i++) {
+        const size_t start = plain_offset(leaf, entries, indices[i]);
+        buffer_append(out, all.data + start, plain_offset(leaf, entries, indices[i] + 1U) - start);
     }
 }
 

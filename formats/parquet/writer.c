@@ -12,7 +12,6 @@
 #define MAX_GROUP_ROWS ((size_t)1 << 26)    /* Some readers count a group's rows in 32 bits. */
 #define MIN_PAGE_BYTES 512
 #define MAX_PAGE_BYTES ((size_t)128 << 10) /* Larger pages compress little better, and fall out of the cache. */
-#define SPARSE_TABLE_SLOTS 4096
 
 typedef struct {
     Writer base;
@@ -102,12 +101,7 @@ static void share_memory(Workspace *workspace, Codec codec, size_t memory, size_
     const size_t percent = memory / 100;
     page_store_init(&workspace->pages, codec, MIN(ROW_GROUP_PERCENT * percent, MAX_GROUP_BYTES));
     workspace->page_size = CLAMP(OPEN_PAGES_PERCENT * percent / column_count, MIN_PAGE_BYTES, MAX_PAGE_BYTES);
-
-    DictionaryBudget *dictionaries = &workspace->dictionaries;
-    *dictionaries = (DictionaryBudget){.bytes_left = DICTIONARIES_PERCENT * percent, .min_slots = SPARSE_TABLE_SLOTS};
-    /* Empty tables may take an eighth of it. */
-    while (dictionaries->min_slots * sizeof(uint16_t) * column_count > dictionaries->bytes_left / 8)
-        dictionaries->min_slots /= 2;
+    workspace->dictionaries = dictionary_budget(DICTIONARIES_PERCENT * percent, column_count);
 }
 
 static Writer *parquet_open_writer(Sink *sink, Schema *schema, const WriterOptions *options, GError **error)

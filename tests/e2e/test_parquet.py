@@ -83,9 +83,21 @@ def test_random_table_in_every_codec(agent, postgres):
             )
 
 
+def test_a_small_chunk_has_a_dictionary_only_if_that_saves_room(agent, postgres):
+    kinds = ["{}", "md5({}::text)", "({} / 7.0)::numeric(30,5)", "({} / 7.0)::numeric(9,2)", "{}::real"]
+    varied, few = ([kind.format(value) for kind in kinds] for value in ("nullif(n % 990, 5)", "(n % 9)"))
+    columns = ", ".join(f"{column} AS c{i}" for i, column in enumerate(varied + few))
+    postgres.execute(f"CREATE TABLE t AS SELECT {columns} FROM {postgres.series(1000)}")
+    (path,) = import_files(agent, postgres)
+    assert_both_read(path, postgres.query("SELECT * FROM t ORDER BY ctid"))
+    group = open_file(path).metadata.row_group(0)
+    assert [group.column(i).has_dictionary_page for i in range(10)] == [False] * 5 + [True] * 5
+    assert (group.column(0).statistics.min, group.column(0).statistics.max) == (0, 989)
+
+
 def test_row_groups_and_a_dictionary_that_overflows(agent, postgres):
     postgres.execute(
-        "CREATE TABLE t AS SELECT n, n % 7 AS few, CASE WHEN n < 10000 THEN 0 ELSE n END AS late,"
+        "CREATE TABLE t AS SELECT n, n % 7 AS few, (n * (n >= 10000)::int)::numeric(30) AS late,"
         f" NULL::text AS nothing, repeat(md5(n::text), 10) AS wide FROM {postgres.series(70000)}"
     )
     (path,) = import_files(agent, postgres, ["none"])

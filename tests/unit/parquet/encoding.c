@@ -62,7 +62,7 @@ Test(dictionary, gives_up_on_unique_values_and_returns_its_memory)
     static int64_t integers[COUNT];
     static uint16_t indices[COUNT];
     const Values values = {STORED_INTEGER, COUNT, {integers}, NULL};
-    DictionaryBudget budget = {.bytes_left = 1000000, .min_slots = 64};
+    DictionaryBudget budget = dictionary_budget(1000000, 1);
     Dictionary dictionary = {.stored = STORED_INTEGER, .budget = &budget};
     for (int i = 0; i < COUNT; i++)
         integers[i] = -(i % 100);
