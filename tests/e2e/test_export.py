@@ -298,6 +298,41 @@ def test_no_server_mends_a_value(agent, product):
         product.execute(*(f"DROP TABLE t{number}" for number in range(len(cases))))
 
 
+def test_postgres_rounds_no_member_of_an_array_composite_or_range(agent, postgres):
+    postgres.execute(
+        "CREATE DOMAIN price AS numeric(5,2)",
+        "CREATE DOMAIN ratio AS real",
+        "CREATE TYPE part AS (note text, weight real, cost price)",
+        "CREATE TYPE kit AS (first part, rest part[], at timestamp, code varchar(2))",
+        "CREATE TYPE band AS RANGE (subtype = float8)",
+    )
+    odd = r'"a,""b"" \\ (0.123456789)"'
+    cases = {
+        "real[]": ("{{0.1,1E10},{0.100000001,NULL},{NaN,-Infinity}}", '{0.1,"0.123456789"}'),
+        "float8[]": ("{0.10000000000000001,-0.0,9007199254740992}", "{9007199254740993}"),
+        "price[]": ("{1.5,1.250}", "{1.255}"),
+        "ratio[]": ("{16777216}", "{16777217}"),
+        "part": (f"({odd},0.5,)", f"({odd},0.5,1.255)"),
+        "kit": (r'("("""",1,)","{""(x,2,3)""}",2020-01-02,ab)', r'(,"{""(\\""x,y\\"",0.123456789,3)""}",,)'),
+        "kit[]": ('{"(,,2020-01-02 03:04:05.1234560,)"}', '{"(,,2020-01-02 03:04:05.1234567,)"}'),
+        "band": ("[0.1,)", "(1,9007199254740993]"),
+        "point": ("(0.1,-2e3)", "(1,0.12345678901234567890)"),
+        "money[]": ("{1.50}", "{1.505}"),
+        "date[]": ('{"2020-01-02 00:00"}', '{"2020-01-02 03:04"}'),
+    }
+    jobs = []
+    for number, (kind, values) in enumerate(cases.items()):
+        postgres.execute(f"CREATE TABLE t{number} (v {kind})")
+        for value in values:
+            quoted = '"' + value.replace('"', '""') + '"\n'
+            jobs.append(export(agent, postgres.source, quoted, table=f"t{number}", text={"quoting": "minimal"}))
+    reports = agent.run(*jobs, expect=1).reports
+    for number, kind in enumerate(cases):
+        assert reports[2 * number].get("error") is None, kind
+        assert "would round" in reports[2 * number + 1].get("error", ""), kind
+        assert postgres.query(f"SELECT count(*) FROM t{number}") == [(1,)]
+
+
 def test_postgres_is_asked_what_it_would_round(agent, postgres):
     postgres.execute("CREATE TABLE fruit (id INT, a NUMERIC(3,1)[], b INTERVAL(0), c CHAR(3)[], d DATERANGE)")
     good = '1,"{1.50,2}",1.5 days,{i\'},"[2020-01-02,2020-01-03)"\n'

@@ -10,15 +10,13 @@ static const char *const session_settings[] = {
     NULL,
 };
 
-/* Of the column's type, or of its elements: name, "char"; those with times; those whose modifier rounds or cuts. */
+/* Of the column's type, or of its elements: name, "char"; those with times; those that go as text and may be rounded.
+ */
 #define TEXT_LIMITS                                                                                                    \
     " CASE type WHEN 19 THEN 63 WHEN 18 THEN 1 END,"                                                                   \
     " (type IN (1186, 1266, 3908, 3910, 3912, 4533, 4534, 4535) OR typelem IN (1082, 1083, 1114, 1184, 1186, 1266,"    \
     " 3908, 3910, 3912))::int,"                                                                                        \
-    " CASE WHEN modifier >= 0 AND (type IN (1186, 1266) OR typelem IN (1042, 1043, 1083, 1114, 1184, 1186, 1266,"      \
-    " 1700)) THEN 't::' || pg_catalog.format_type(type, modifier)"                                                     \
-    " || ' <> t::' || pg_catalog.format_type(type, -1)"                                                                \
-    " END"
+    " CASE WHEN type IN (1186, 1266) OR typcategory IN ('A', 'C', 'G', 'R') THEN type END, modifier"
 
 /* A domain's limits are its base type's. A numeric's scale has 11 bits and a sign; that of a Decimal is known. */
 static bool find_limits(Connection *connection, const char *table, ExportTarget *target, GError **error)
@@ -39,12 +37,17 @@ static bool find_limits(Connection *connection, const char *table, ExportTarget 
     if (!rows)
         return false;
     export_target_add_limits(target, rows);
-    enum { IS_IDENTITY = 6, MAX_BYTES = OWN_LIMITS, HAS_TIMES, CHANGES };
+    enum { IS_IDENTITY = 6, MAX_BYTES = OWN_LIMITS, HAS_TIMES, ROUNDING_TYPE, MODIFIER };
     for (size_t row = 0; row < rows->count; row++) {
         Limits *limits = g_hash_table_lookup(target->limits, rows_get(rows, row, 0));
         limits->max_utf8_bytes = (uint64_t)rows_number(rows, row, MAX_BYTES);
         limits->has_times = rows_number(rows, row, HAS_TIMES) != 0;
-        limits->changes = g_intern_string(rows_get(rows, row, CHANGES));
+        g_autofree char *changes = NULL;
+        if (rows_get(rows, row, ROUNDING_TYPE) &&
+            !postgres_find_rounding(connection, rows_number(rows, row, ROUNDING_TYPE), rows_number(rows, row, MODIFIER),
+                                    limits->has_times, &changes, error))
+            return false;
+        limits->changes = g_intern_string(changes);
         if (rows_number(rows, row, IS_IDENTITY) != 0)
             target->overrides = " OVERRIDING SYSTEM VALUE";
     }

@@ -16,6 +16,11 @@ bool postgres_begin(Connection *connection, const Reading *reading, Isolation *o
                     GError **error);
 bool postgres_join(Connection *connection, const Reading *reading, const char *token, GError **error);
 
+/* Sets `*out_condition` to SQL that holds if the server would round or cut the text `t`, or a member of it, to store it
+ * as that type; or to NULL if it never would. `checks_times` says that the client looks at the times in it. */
+bool postgres_find_rounding(Connection *connection, int64_t type, int64_t modifier, bool checks_times,
+                            char **out_condition, GError **error);
+
 Rows *postgres_list_open_transactions(Connection *connection, GError **error);
 
 bool postgres_estimate(Connection *connection, const Select *select, const Key *key, Grain grain, Histogram *histogram,
