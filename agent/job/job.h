@@ -41,6 +41,7 @@ typedef enum { UPDATE_MODE_UNSET, UPDATE_MODE_UPDATE_ONLY, UPDATE_MODE_UPSERT } 
 
 typedef enum { INCREMENTAL_UNSET, INCREMENTAL_APPEND, INCREMENTAL_LASTMODIFIED } IncrementalMode;
 typedef enum { OLD_ROWS_UNSET, OLD_ROWS_KEEP, OLD_ROWS_REPLACE, OLD_ROWS_REFUSE } OldRows;
+typedef enum { CHANGED_ROWS_UNSET, CHANGED_ROWS_FAIL, CHANGED_ROWS_SKIP, CHANGED_ROWS_ADD } ChangedRows;
 
 typedef struct {
     IncrementalMode mode;
@@ -54,6 +55,7 @@ typedef struct {
     unsigned merge_key_count;
     uint64_t join_below; /* In bytes. */
     OldRows old_rows;
+    ChangedRows changed_rows;
     uint64_t *lookback_seconds;
     unsigned window_rows;
 } IncrementalSettings;

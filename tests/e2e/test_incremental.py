@@ -193,7 +193,7 @@ def test_a_changed_row_needs_a_key_in_append_mode(agent, sqlite):
     job.job["incremental"]["key"] = "id"
     job.run("--reload")
     sqlite.execute("UPDATE t SET v = 2")
-    assert (job.run()["rows"], job.ids()) == (0, [1, 2, 3])
+    assert (job.run("--accept-gaps")["rows"], job.ids()) == (0, [1, 2, 3])
 
 
 def test_state_is_not_used_for_another_job_or_lost_data(agent, sqlite):

@@ -61,7 +61,7 @@ def test_rows_that_come_back_under_the_floor_stop_the_job(agent, sqlite):
 @pytest.mark.parametrize("columns", [["id", "v", "u"], ["id", "v"]])
 def test_a_key_that_is_used_again_in_append_mode(agent, sqlite, columns):
     sqlite.execute("CREATE TABLE t (id INTEGER PRIMARY KEY, v TEXT, u INT)")
-    job = Increments(agent, sqlite.source, "u", top={"columns": columns})
+    job = Increments(agent, sqlite.source, "u", top={"columns": columns}, changed_rows="skip")
     for statement, note in [
         ("INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', NULL)", ""),
         ("REPLACE INTO t VALUES (2, 'reused', 3)", "1 new rows have the key"),
@@ -75,6 +75,19 @@ def test_a_key_that_is_used_again_in_append_mode(agent, sqlite, columns):
         notes = [each[: len(note)] for each in job.run()["notes"] if not each.startswith("no index")]
         assert notes == ([note] if note else []), statement
     assert [row[1] for row in job.rows()] == ["a", "anew", "b", "reused", "c"]
+
+
+def test_new_rows_that_take_old_ids_are_not_lost(agent, mariadb):
+    mariadb.execute(
+        "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v TEXT)", "INSERT INTO t (v) VALUES ('a'), ('b')"
+    )
+    job = Increments(agent, mariadb.source, "id")
+    job.run()
+    mariadb.execute("TRUNCATE t", "INSERT INTO t (v) VALUES ('c'), ('d'), ('e')")
+    assert "2 rows have the key of a delivered row" in job.run(expect=1)["error"]
+    job.job["incremental"]["changed-rows"] = "add"
+    assert [job.run()["rows"] for _ in range(2)] == [3, 0]
+    assert sorted(row[1] for row in job.rows()) == list("abcde")
 
 
 @pytest.mark.parametrize(("keys", "expected"), [({}, ["a", "a", "b"]), ({"merge_key": "id"}, ["a"])])

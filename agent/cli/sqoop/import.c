@@ -48,6 +48,9 @@ static bool translate_increment(const Flags *flags, Draft *draft, GError **error
         draft_set(draft, "incremental.old-rows", "refuse", "--incremental");
     translate_copy(flags, "incremental", draft, "incremental.mode");
     translate_copy(flags, "check-column", draft, "incremental.check-column");
+    /* Sqoop never looks at a row again. */
+    if (g_strcmp0(mode, "append") == 0)
+        draft_set(draft, "incremental.changed-rows", "skip", "--incremental");
     const char *last = flags_get(flags, "last-value");
     const bool is_quoted = last && g_regex_match_simple("^'.+'$", last, 0, 0);
     g_autofree char *from = is_quoted ? g_strndup(last + 1, strlen(last) - 2) : g_strdup(last);

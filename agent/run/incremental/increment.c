@@ -93,6 +93,7 @@ static bool prepare(Consumer *consumer, Schema *schema, GError **error)
     sieve->seen = seen_new(self->origin.seen_file);
     sieve->window = g_array_new(false, false, sizeof(SeenRow));
     sieve->drops_rows_without_value = self->origin.takes_over;
+    sieve->adds_changed_rows = self->window.settings->changed_rows == CHANGED_ROWS_ADD;
     const size_t count = schema->count - 1 - self->window.adds_check_column;
     for (size_t i = 0; i < count; i++)
         schema_add_copy(sieve->schema, &schema->fields[i]);
@@ -210,11 +211,10 @@ static void report_counts(const Increment *self)
                     "new rows took their keys, 'run --reload' gets those",
                     counts->changed);
     if (counts->reusing_key > 0)
-        report_note(
-            report,
-            "%" PRIu64
-            " new rows have the key of a delivered row, which had gone or had another '%s'; the target now has both",
-            counts->reusing_key, column);
+        report_note(report,
+                    "%" PRIu64
+                    " new rows have the key of a delivered row that had other values; the target now has both",
+                    counts->reusing_key);
 }
 
 /* Then a new row may have been taken for a change of its twin. */
@@ -228,6 +228,19 @@ static bool check_key_is_unique(const Increment *self, GError **error)
                         "several rows have the same 'key', so a new row cannot be told from a changed one\n"
                         "hint: give 'key' columns that are unique together, then " RELOAD_HINT);
     return true;
+}
+
+/* An update looks the same as a new row that took the id of a deleted one, as all do after TRUNCATE. */
+static bool check_changed_rows_may_go(const Increment *self, GError **error)
+{
+    const uint64_t changed = self->sieve.counts.changed;
+    return changed == 0 || self->window.settings->changed_rows == CHANGED_ROWS_SKIP || self->options.accept_gaps ||
+           fail(error, ERROR_FATAL,
+                "%" PRIu64 " rows have the key of a delivered row, but other values: either they were updated, or "
+                "they are new and their keys were used again\n"
+                "hint: under 'incremental', set 'changed-rows: skip' to pass over updates, or 'changed-rows: add' to "
+                "take such rows as new; or " RELOAD_HINT,
+                changed);
 }
 
 /* Leaves in the sieve's window all that the next run must remember. */
@@ -249,7 +262,7 @@ static bool remember_gone_rows(Increment *self, GError **error)
     }
     seen_sort(sieve->window);
     absent_rows_trim(sieve->window, sieve->identity.values != NULL, &self->window);
-    return check_key_is_unique(self, error);
+    return check_key_is_unique(self, error) && check_changed_rows_may_go(self, error);
 }
 
 /* After an increment that is not committed, the next `from` must still fit the old state. */

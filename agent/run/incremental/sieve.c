@@ -53,7 +53,7 @@ static bool was_delivered(SieveWriter *self, const Identity *identity, SeenRow r
         return true;
     if (!identity->ignores_changes || !seen_has_key(seen, row.key))
         return false;
-    const bool has_changed = claim_changed(self, row);
+    const bool has_changed = !self->sieve->adds_changed_rows && claim_changed(self, row);
     self->counts.changed += has_changed;
     self->counts.reusing_key += !has_changed;
     return has_changed;
@@ -196,6 +196,7 @@ void sieve_pack_plan(Sieve *self, Pack *pack, GBytes **seen_file)
     pack_identity(pack, &self->identity);
     pack_identity(pack, &self->old_identity);
     PACK(pack, self->drops_rows_without_value);
+    PACK(pack, self->adds_changed_rows);
     if (!pack_is_read(pack))
         return;
     self->seen = seen_new(*seen_file);

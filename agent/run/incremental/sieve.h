@@ -20,6 +20,7 @@ typedef struct {
     Identity identity;
     Identity old_identity; /* Zeroed unless the hashes in `seen` are of other columns. */
     bool drops_rows_without_value;
+    bool adds_changed_rows;
 
     /* What the tasks that succeeded found. */
     GMutex mutex;
