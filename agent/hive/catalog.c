@@ -132,8 +132,8 @@ char *hive_catalog_default_folder(HiveSession *session, const HiveName *name, bo
     return NULL;
 }
 
-static bool find_on_folder(HiveSession *session, const char *database, const char *pattern, const char *folder,
-                           char **out_table, GError **error)
+static bool find_on_folder(HiveSession *session, const char *database, const char *pattern, const char *except,
+                           const char *folder, char **out_table, GError **error)
 {
     if (!hive_can_quote(database))
         return fail(error, ERROR_FATAL, "Hive cannot be asked about the database '%s'", database);
@@ -147,7 +147,7 @@ static bool find_on_folder(HiveSession *session, const char *database, const cha
         if (g_str_has_prefix(line, "tableName:"))
             table = line + strlen("tableName:");
         const char *location = g_str_has_prefix(line, "location:") ? line + strlen("location:") : "";
-        if (path_is_url(location) && hive_folder_path_holds(folder, location))
+        if (path_is_url(location) && hive_folder_path_holds(folder, location) && g_ascii_strcasecmp(table, except) != 0)
             *out_table = g_strdup_printf("%s.%s", database, table);
     }
     return lines != NULL;
@@ -165,7 +165,8 @@ bool hive_catalog_find_renamed(HiveSession *session, const HiveName *name, const
         const bool is_own = g_ascii_strcasecmp(database, name->database) == 0;
         g_autoptr(GError) cause = NULL;
         /* Other databases may be closed to this user. */
-        if (!find_on_folder(session, database, is_own ? any : alike, folder, out_table, &cause) &&
+        if (!find_on_folder(session, database, is_own ? any : alike, is_own ? name->table : "", folder, out_table,
+                            &cause) &&
             (is_own || !(error_is(cause, ERROR_FATAL) || error_is(cause, ERROR_NOT_FOUND)))) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return false;

@@ -14,7 +14,7 @@ bool hive_catalog_look_up(HiveSession *session, const HiveName *name, HiveEntry 
 /* Hadoop's URL of the folder that the server would give an external table of this name. */
 char *hive_catalog_default_folder(HiveSession *session, const HiveName *name, bool database_exists, GError **error);
 
-/* Looks for a table on the folder that `name` had, as a rename leaves it: among all tables of its database, and those
- * of other databases whose names hold its own. Sets `*out_table` to database.table, or to NULL. */
+/* Looks for another table on the folder that `name` had, as a rename leaves it: among all tables of its database, and
+ * those of other databases whose names hold its own. Sets `*out_table` to database.table, or to NULL. */
 bool hive_catalog_find_renamed(HiveSession *session, const HiveName *name, const char *folder, char **out_table,
                                GError **error);

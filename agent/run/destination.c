@@ -1,5 +1,6 @@
 #include "agent/run/destination.h"
 
+#include "agent/hive/columns.h"
 #include "agent/run/column_names.h"
 #include "agent/run/column_types.h"
 #include "agent/run/dropped_table.h"
@@ -107,8 +108,11 @@ static bool declare_and_settle(Destination *self, const Record *record, GError *
 {
     if (self->hive) {
         meter_enter(self->report->meter, "in Hive");
+        g_autofree char *changes = hive_target_describe_changes(self->hive);
         if (!hive_target_declare(self->hive, error) || !hive_load_insert(self, record, error))
             return false;
+        if (changes)
+            report_note(self->report, "the columns of Hive table %s have changed: %s", self->job->hive_table, changes);
         self->report->hive_table = g_strdup(self->job->hive_table);
     }
     /* The mark that the next run goes by is removed last: the target's for a resume, else the state's. */
@@ -222,8 +226,11 @@ bool destination_check_record(Destination *self, Record *record, GError **error)
                     "the source gave %" G_GUINT64_FORMAT " rows, and min-rows asks for %u; nothing was published\n"
                     "hint: check the source, or lower min-rows",
                     record->rows, self->job->min_rows);
-    if (self->hive)
+    if (self->hive) {
+        const HiveTable *table = hive_target_table(self->hive);
         record->hive_table = hive_target_full_name(self->hive);
+        record->hive_table_is_ours = !table || hive_table_is_ours(table);
+    }
     partitions_note_files(&self->partitions, record);
     return (!self->hive || hive_target_check_partitions(self->hive, error)) && hive_load_place(self, record, error);
 }

@@ -48,6 +48,14 @@ char *hive_definition_sql(const Job *job, const Site *site, const Schema *source
     return hive_settings_create_table(job, &name, &files, job->hive_storage == HIVE_STORAGE_ORC);
 }
 
+static bool publish_no_rows(Destination *destination, Schema *columns, const FileLayout *layout, GError **error)
+{
+    g_autoptr(Record) record = record_new(destination->job->name, columns, layout);
+    schema_unref(record->partitions);
+    record->partitions = schema_ref(destination->partitions.keys);
+    return destination_publish(destination, record, error);
+}
+
 /* As an append of no rows would. The folder is then ours to write, and any files in it must fit the table. */
 static bool create(const Job *given, const Site *site, const Schema *source, Cancel *cancel, Report *report,
                    GError **error)
@@ -61,9 +69,12 @@ static bool create(const Job *given, const Site *site, const Schema *source, Can
         return false;
     g_clear_pointer(&destination->partitions.keys, schema_unref);
     g_autoptr(Schema) columns = part_columns(&job, source, &destination->partitions.keys, error);
-    g_autoptr(Schema) fitted = columns ? destination_fit(destination, columns, &(FileLayout){0}, error) : NULL;
+    FileLayout layout;
+    g_autoptr(Schema) fitted = columns ? destination_fit(destination, columns, &layout, error) : NULL;
     if (!fitted || report_is_dry_run(report))
         return fitted != NULL;
+    if (destination->job->delete_target) /* A dropped table has left its files. */
+        return publish_no_rows(destination, fitted, &layout, error);
     if (!hive_target_declare(destination->hive, error))
         return false;
     /* Unlocking takes away the folder that the lock made, and some readers fail on a table without one. */

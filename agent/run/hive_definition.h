@@ -10,7 +10,7 @@
  * LOCATION, or NULL for none. */
 char *hive_definition_sql(const Job *job, const Site *site, const Schema *source, const char *folder, GError **error);
 
-/* Creates the table, its database and its folder, and publishes nothing. A table that exists is left as it is, with a
+/* Creates the table, its database and its folder, and publishes no rows. A table that exists is left as it is, with a
  * note, or under `hive-create-only` refused. A dry run only checks. */
 bool hive_definition_create(const Job *job, const Site *site, const Schema *source, Cancel *cancel, Report *report,
                             GError **error);

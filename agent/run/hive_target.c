@@ -132,6 +132,11 @@ const HiveTable *hive_target_table(const HiveTarget *self)
     return self->entry.table;
 }
 
+bool hive_target_will_drop(const HiveTarget *self)
+{
+    return self->doomed != NULL;
+}
+
 const HiveName *hive_target_name(const HiveTarget *self)
 {
     return &self->name;

@@ -33,6 +33,9 @@ char *hive_target_full_name(const HiveTarget *self);
 /* NULL if there is none yet. */
 const HiveTable *hive_target_table(const HiveTarget *self);
 
+/* Whether `hive-recreate` has found a table to drop. */
+bool hive_target_will_drop(const HiveTarget *self);
+
 /* For an export, which opens its `export-hive-table` and takes none of the other steps. */
 const HiveName *hive_target_name(const HiveTarget *self);
 HiveSession *hive_target_session(const HiveTarget *self);
@@ -60,6 +63,9 @@ bool hive_target_check_partitions(HiveTarget *self, GError **error);
 
 /* Appends the statements by which `declare` would make or change the table. */
 bool hive_target_list_ddl(HiveTarget *self, GPtrArray *statements, GError **error);
+
+/* What `declare` would do to the columns of a table that exists, in words; NULL for nothing. */
+char *hive_target_describe_changes(const HiveTarget *self);
 
 /* Once the files are published: creates the database and the table if absent, or gives it the files' columns and drops
  * stale statistics. Reconnects if the session was lost meanwhile, and is not stopped by `cancel`. */

@@ -132,11 +132,23 @@ def test_a_dropped_hive_table_starts_empty(agent, mariadb, hdfs, hive4):
 
     hive4.execute("ALTER TABLE t RENAME TO kept", "CREATE VIEW a_view AS SELECT 1 AS id")
     assert f"rows of table {database}.kept" in replay.command(line, expect=1).stderr
+    assert f"rows of table {database}.kept" in replay.command(f"{line} --hive-overwrite", expect=1).stderr
+    job = {"source": mariadb.source, "table": "t", "hive-table": f"{database}.t", "delete-target": True}
+    assert f"rows of table {database}.kept" in agent.run(job | {"target-dir": hdfs.path("t")}, expect=1).error
     hive4.execute("DROP TABLE kept")
     assert (
         "also has the rows"
         in replay.command(line.replace("import", "import -D agent.replace-if-dropped=false", 1)).stderr
     )
+    assert found() == [1, 1, 2, 2]
+
+    after_drop(f"create-hive-table {LOGIN} --table t --hive-database {database}")
+    replay.command(line)
+    assert found() == [1, 2]
+    hive4.execute("DROP TABLE t", f"CREATE EXTERNAL TABLE t (id INT) LOCATION '{hdfs.path('t')}'")
+    assert "made anew by something else" in replay.command(line, expect=1).stderr
+    replay.command(f"{line} --hive-overwrite")
+    replay.command(line)
     assert found() == [1, 1, 2, 2]
 
     for _ in range(2):

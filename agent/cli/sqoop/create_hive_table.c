@@ -10,6 +10,7 @@ static bool create_hive_table(const Flags *flags, GError **error)
     g_autoptr(Draft) draft = draft_new("create-hive-table");
     g_auto(Setup) setup = {0};
     draft_set(draft, "format", "text", "create-hive-table");
+    draft_set(draft, "replace-if-dropped", "true", "create-hive-table");
     if (!flags_require(flags, "table", error) || !translate_source(flags, draft, error) ||
         !translate_selection(flags, draft, error) || !translate_hive(flags, draft, error) ||
         !translate_text(flags, false, draft, error) || !translate_types(flags, draft, error) ||

@@ -1,4 +1,5 @@
 /* The DDL that follows a commit. */
+#include "agent/hive/columns.h"
 #include "agent/net/backoff.h"
 #include "agent/run/hive_settings.h"
 #include "agent/run/hive_target/private.h"
@@ -45,6 +46,28 @@ bool hive_target_list_ddl(HiveTarget *self, GPtrArray *statements, GError **erro
     const bool listed = (self->entry.table ? change_columns : create_table)(self, error);
     self->unsent = NULL;
     return listed;
+}
+
+char *hive_target_describe_changes(const HiveTarget *self)
+{
+    const FormatId format = self->layout.format;
+    g_autoptr(Schema) old = self->entry.table ? hive_table_schema(self->entry.table, format, NULL) : NULL;
+    if (!old)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < self->schema->count; i++) {
+        const Field *field = &self->schema->fields[i];
+        const int found = schema_find(old, field->name);
+        g_autofree char *type = hive_type_name(field->type, format);
+        if (found < 0)
+            g_string_append_printf(text, ", '%s' is new", field->name);
+        else if (!hive_types_equal(old->fields[found].type, field->type, format))
+            g_string_append_printf(text, ", '%s' is now %s", field->name, type);
+    }
+    for (size_t i = 0; i < old->count; i++)
+        if (!schema_has_name(self->schema, old->fields[i].name))
+            g_string_append_printf(text, ", '%s' is gone", old->fields[i].name);
+    return text->len > 0 ? g_strdup(text->str + strlen(", ")) : NULL;
 }
 
 static bool reset_statistics(HiveTarget *self, GError **error)

@@ -52,11 +52,12 @@ typedef struct {
     Schema *schema;     /* Of the files. */
     Schema *partitions; /* The columns that folders hold, outermost first. */
     FileLayout layout;
-    GPtrArray *files; /* Of StagedFile, in the order of their final names. */
-    uint64_t rows;    /* Those that came from the source. */
-    char *watermark;  /* Where an incremental job's next run starts, or NULL. */
-    char *hive_table; /* The one that is declared for the target, as database.table, or NULL. */
-    JobState *state;  /* Moves into `states`. May be NULL. */
+    GPtrArray *files;        /* Of StagedFile, in the order of their final names. */
+    uint64_t rows;           /* Those that came from the source. */
+    char *watermark;         /* Where an incremental job's next run starts, or NULL. */
+    char *hive_table;        /* The one that is declared for the target, as database.table, or NULL. */
+    bool hive_table_is_ours; /* We made it, so a DROP TABLE leaves the files. */
+    JobState *state;         /* Moves into `states`. May be NULL. */
     /* Of StagedFile, with no staged name: the files that an append takes out, as it has rewritten their rows. */
     GPtrArray *superseded;
 

@@ -246,6 +246,7 @@ static bool read_record(const json_t *root, Record *self, GError **error)
     self->job = g_strdup(text_of(root, "job"));
     self->watermark = g_strdup(text_of(root, "watermark"));
     self->hive_table = g_strdup(text_of(root, "hive-table"));
+    self->hive_table_is_ours = json_is_true(json_object_get(root, "hive-table-is-ours"));
     self->time = time ? g_date_time_new_from_iso8601(time, NULL) : NULL;
     return (is_run_id(self->id) || damaged(error, "id")) && (self->job || damaged(error, "job")) &&
            (self->time || damaged(error, "time")) && (read_kind(root, &self->kind) || damaged(error, "kind")) &&

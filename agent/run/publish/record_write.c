@@ -116,5 +116,7 @@ char *record_to_json(const Record *self)
                   "columns", columns_to_json(self->schema), "partition-columns", columns_to_json(self->partitions),
                   "layout", record_layout_to_json(&self->layout), "add", files_to_json(self->files), "retire", retire,
                   "totals", totals_to_json(&self->totals), "jobs", jobs_to_json(self));
+    if (self->hive_table_is_ours)
+        json_object_set_new(root, "hive-table-is-ours", json_true());
     return json_dumps(root, JSON_INDENT(1));
 }

@@ -202,6 +202,7 @@ static Record *record_after(const Record *head, const Job *job)
     Record *record = record_new(job->name, head->schema, &head->layout);
     record->kind = COMMIT_COMPACTION;
     record->hive_table = g_strdup(head->hive_table);
+    record->hive_table_is_ours = head->hive_table_is_ours;
     schema_unref(record->partitions);
     record->partitions = schema_ref(head->partitions);
     return record;
