@@ -81,8 +81,18 @@ bool job_set_load(JobSet *self, const Arguments *arguments)
 
     /* Overlapping globs name a file twice, and an append must not run twice for that. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *site_file = site_find_file(arguments->config);
     for (char **operand = arguments->operands; self->site && *operand; operand++) {
-        g_autoptr(GPtrArray) paths = list_files(*operand, site_find_file(arguments->config), problems);
+        /* As *.yaml names it too. */
+        if (is_same_file(*operand, site_file)) {
+            if (!arguments->operands[1])
+                g_ptr_array_add(problems, g_error_new(AGENT_ERROR, ERROR_FATAL,
+                                                      "%s: it is the site file, and holds no job\n"
+                                                      "hint: name job files, or a folder of them",
+                                                      *operand));
+            continue;
+        }
+        g_autoptr(GPtrArray) paths = list_files(*operand, site_file, problems);
         for (unsigned i = 0; i < paths->len; i++)
             if (g_hash_table_add(seen, g_canonicalize_filename(paths->pdata[i], NULL)))
                 load_file(self, paths->pdata[i], arguments->variables, problems);

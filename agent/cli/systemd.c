@@ -58,10 +58,11 @@ static bool make_units(const GPtrArray *jobs, const UnitContext *context, const 
                        GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) passed_over = g_string_new(NULL);
     for (unsigned i = 0; i < jobs->len; i++) {
         const Job *job = jobs->pdata[i];
         if (!job->schedule) {
-            output_job_message(job->name, "note", "has no 'schedule', so it gets no timer");
+            g_string_append_printf(passed_over, "%s%s", passed_over->len > 0 ? ", " : "", job->name);
             continue;
         }
         Units *units = units_new(job, context, error);
@@ -71,8 +72,11 @@ static bool make_units(const GPtrArray *jobs, const UnitContext *context, const 
         if (!check_name_is_free(units, folder, names, error))
             return false;
     }
-    return all->len > 0 ||
-           fail(error, ERROR_FATAL, "no job has a 'schedule'\nhint: add one, such as 'schedule: daily'");
+    if (all->len > 0 && passed_over->len > 0)
+        output_job_message(passed_over->str, "note", "no 'schedule', so no timer");
+    return all->len > 0 || fail(error, ERROR_FATAL,
+                                "no job has a 'schedule'\nhint: add one, such as 'schedule: daily', to a job or to the "
+                                "site file's 'defaults'");
 }
 
 static bool write_unit(const char *folder, const char *name, const char *suffix, const char *text, GError **error)

@@ -11,6 +11,7 @@
 /* Remedies for a connection that could not be made. */
 #define REACH_HINT "check the host and port, and that the server runs and accepts connections from this machine"
 #define PASSWORD_HINT "check the source's username, and its password-env, password-file or password-command"
+#define SYNTAX_HINT "check the job's own SQL, such as its 'where' or 'query'"
 #define CROWDED_HINT "use fewer mappers, or raise the server's limit"
 
 void socket_report_silence(const char *label, unsigned seconds, GError **error);

@@ -101,9 +101,10 @@ static bool add_entry(Search *self, const char *entry, GError **error)
         add(self, g_array_index(kept, Match, i).table);
     if (!found_all)
         return false;
-    return matched ||
-           fail(error, ERROR_NOT_FOUND,
-                "no table matches '%s'\nhint: check the grants; a schema or a view must be named in full", entry);
+    return matched || fail(error, ERROR_NOT_FOUND,
+                           "no table matches '%s'\nhint: check the database in the URL, and the grants; a schema or a "
+                           "view must be named in full",
+                           entry);
 }
 
 GPtrArray *tables_match(const Job *job, Crew crew, GError **error)

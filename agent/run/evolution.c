@@ -3,7 +3,7 @@
 
 #include "formats/widening.h"
 
-#define OR_RELOAD "; or reload the target"
+#define OR_RELOAD "; or reload the target: 'run --reload' for an increment, else 'delete-target: true'"
 
 typedef struct {
     const Job *job;

@@ -126,10 +126,12 @@ def test_a_service_gets_the_logins_of_hive_and_s3(agent, job):
 def test_refusals_change_no_unit_and_the_hook_is_the_users(agent, job):
     agent.write("a/job.yaml", job)
     agent.write("b/job.yaml", job)
-    agent.write("manual.yaml", {key: value for key, value in job.items() if key != "schedule"})
+    for name in "manual.yaml", "other.yaml":
+        agent.write(name, {key: value for key, value in job.items() if key != "schedule"})
     agent.write("units/agent-failure@.service", "mine")
     for _ in range(2):
-        agent("systemd", "--output=units", "a/job.yaml", "manual.yaml")
+        noted = agent("systemd", "--output=units", "a/job.yaml", "manual.yaml", "other.yaml").stderr
+    assert "manual, other: note: no 'schedule'" in noted
     before = {path: path.read_text() for path in (agent.folder / "units").iterdir()}
     assert before[agent.folder / "units/agent-failure@.service"] == "mine"
     for cause, arguments in {

@@ -1,4 +1,5 @@
 #include "agent/database/mysql/session.h"
+#include "agent/database/socket.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
@@ -50,10 +51,24 @@ ErrorCode my_error_class(unsigned number)
     }
 }
 
+static const char *hint_for(unsigned number)
+{
+    switch (number) {
+    case ER_TABLEACCESS_DENIED_ERROR:
+    case ER_COLUMNACCESS_DENIED_ERROR:
+        return "\nhint: grant it to the source's user; one who may read only some columns must list them in 'columns'";
+    case ER_PARSE_ERROR:
+        return "\nhint: " SYNTAX_HINT;
+    default:
+        return "";
+    }
+}
+
 bool my_fail(MySession *self, MYSQL_STMT *statement, GError **error)
 {
     const unsigned number = statement ? mysql_stmt_errno(statement) : mysql_errno(self->handle);
     const char *message = statement ? mysql_stmt_error(statement) : mysql_error(self->handle);
-    return fail(error, my_error_class(number), "%s%s: %s (error %u)",
-                is_lost_connection(number) ? "lost the connection to " : "", self->label, message, number);
+    return fail(error, my_error_class(number), "%s%s: %s (error %u)%s",
+                is_lost_connection(number) ? "lost the connection to " : "", self->label, message, number,
+                hint_for(number));
 }

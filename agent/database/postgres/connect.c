@@ -117,6 +117,8 @@ static void explain_failure(PGconn *handle, const char *label, GError **error)
                                     "sslfactory=org.postgresql.ssl.NonValidatingFactory there accepts any certificate";
         else if (strstr(cause, "does not match host name"))
             hint = "use the host name that is in its certificate; sslmode=verify-ca with sslrootcert accepts any name";
+        else if (strstr(cause, "invalid response to"))
+            hint = "check the port in the source URL: what answers there is not PostgreSQL";
         else if (strstr(cause, "SSL") || strstr(cause, "certificate"))
             hint = "check sslmode and sslrootcert in the source URL, and the server's certificate";
     }

@@ -1,4 +1,5 @@
 #include "agent/database/postgres/session.h"
+#include "agent/database/socket.h"
 
 ErrorCode postgres_error_class(const char *sqlstate)
 {
@@ -31,6 +32,8 @@ bool postgres_fail(const PostgresSession *self, const char *sqlstate, const char
     if (!hint && g_str_equal(sqlstate, "42501"))
         hint = "grant it to the source's user, who needs SELECT on each table and USAGE on its schema, and for an "
                "export the right to change the table";
+    if (!hint && g_str_equal(sqlstate, "42601"))
+        hint = SYNTAX_HINT;
     return fail(error, postgres_error_class(sqlstate), "%s: %s%s%s", self->label, message, hint ? "\nhint: " : "",
                 hint ? hint : "");
 }

@@ -106,7 +106,8 @@ bool publisher_begin(Publisher *self, PublishMode mode, const char *partition, G
     if ((mode == PUBLISH_APPEND || partition) && self->state.was_changed)
         g_ptr_array_add(self->warnings,
                         g_strdup("something else has added or deleted files in the target since the last "
-                                 "run, so its totals start again from the files that are there"));
+                                 "run, so its totals start again from the files that are there; rows that were deleted "
+                                 "are not read again"));
     if (self->only_looks)
         return publisher_check_writable(self, error);
     self->staging = path_of_run(self->state_folder, "tmp", self->id);

@@ -43,10 +43,11 @@ static bool verify_listing(const Job *job, const RunContext *context, const List
         keep_source_columns(scan, job);
     g_autoptr(Digest) digest = options->with_source ? digest_new(scan->schema->count, NULL) : NULL;
     g_autoptr(GPtrArray) findings = findings_new();
+    const char *remedy = job->incremental     ? "restore the files, or load everything afresh with 'run --reload'"
+                         : job->delete_target ? "run the job again"
+                                              : "restore the files, or reload it with 'delete-target: true'";
     if (!verify_files(&(FileCheck){scan, job->mappers, cancel, digest, partition, findings, report}, error) ||
-        !listing_check_unchanged(listing, error) ||
-        !conclude(findings, "what was published", "restore the files, or reload it with 'delete-target: true'", report,
-                  error))
+        !listing_check_unchanged(listing, error) || !conclude(findings, "what was published", remedy, report, error))
         return false;
     if (!options->with_source)
         return true;
