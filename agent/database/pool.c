@@ -8,6 +8,8 @@
 #define IDLE_MICROS (500 * G_TIME_SPAN_MILLISECOND)
 #define FIRST_POLL_MICROS (5 * G_TIME_SPAN_MILLISECOND)
 #define LAST_POLL_MICROS (250 * G_TIME_SPAN_MILLISECOND)
+/* A table may turn out to have fewer rows than the job has mappers. */
+#define MOST_AHEAD 8U
 
 typedef struct {
     Connection *connection;
@@ -121,7 +123,7 @@ void pool_connect_ahead(Pool *self, unsigned count)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     /* Under a limit, a slot is taken only for work that is there. */
-    while (self->settings->max_connections == 0 && self->idle.length < count) {
+    while (self->settings->max_connections == 0 && self->idle.length < MIN(count, MOST_AHEAD)) {
         Member *member = g_new(Member, 1);
         *member = (Member){.slot = -1, .address = self->address, .is_opening = true};
         member->opener = g_thread_new("connect", open_member, member);
