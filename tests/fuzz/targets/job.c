@@ -14,6 +14,8 @@ void fuzz_seed(void)
     seed_from_tree("s", "examples/*/agent.yaml", NULL);
     seed_from_tree("s", "docs/{site,s3,yarn}.md", "^```yaml\n([^`]+)```");
     seed_add("j", 1, BYTES(JOB "text: &a {escape: '\\x01'}\n---\n<<: [&b {name: \"${A:-${today}}\"}, *b]\n" JOB));
+    seed_add("j", 1,
+             BYTES(JOB "timeout: 1h30m\nschedule: Mon..Fri *-*-1/2 02:30 UTC\ntext: {replace-delimiters: _}\n"));
     seed_add("s", 1, BYTES(SITE "time-zone: Asia/Tokyo\ndefaults: {mappers: 2, timeout: 1h, memory-limit: 64MB}\n"));
     static const char *const properties[] = {
         PROPERTY("fs.defaultFS", "hdfs://${n}") PROPERTY("n", "ns") PROPERTY("dfs.nameservices", "ns")

@@ -14,7 +14,18 @@ void fuzz_seed(void)
     seed_from_tree("s", "tests/e2e/test_sqoop_jobs.py", "^SHOWN = r?\"\"\"((?s).*?)\"\"\"");
     seed_add("o", 1, BYTES("# A note\nimport\n--connect\n'jdbc:mysql://h/d'\n--table\nt\n--where\na = \\\n1\n"));
     seed_add("w", 1, BYTES("import" SOURCE "--connection-param-file p \0user = a\\u0062\n# A note\n"));
-    seed_add("w", 1, BYTES("import-mainframe --connect h:21 --dataset A.B --target-dir d --datasettype p"));
+    static const char *const lines[] = {
+        "import-mainframe --connect h:21 --dataset A.B --target-dir d --datasettype p",
+        "import --table t --connect jdbc:mysql://u:a%20b@h/d?password=c%41",
+        "import --table t --connect jdbc:sqlserver://h;password={a}}b};user=u",
+        "import --table t --connect jdbc:oracle:thin:u/\"a@b\"@h:1521:s",
+        "import" SOURCE "--hbase-table h --column-family f --hbase-row-key a,b",
+        "import" SOURCE "--hcatalog-table h --hcatalog-partition-keys a,b --hcatalog-partition-values 1,2",
+        "import" SOURCE
+        "--hive-import --hive-partition-key a --hive-partition-value 1 --map-column-hive a=DECIMAL(9%2C2)",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+        seed_add("w", 1, lines[i], strlen(lines[i]));
     static const char *const heads[] = {"wimport" SOURCE "--", "wexport" SOURCE "--export-dir d --"};
     for (size_t i = 0; i < G_N_ELEMENTS(heads); i++) {
         g_autoptr(GPtrArray) specs = flags_of_tool(i == 0 ? &import_tool : &export_tool);
