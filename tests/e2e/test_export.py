@@ -316,6 +316,8 @@ def test_postgres_rounds_no_member_of_an_array_composite_or_range(agent, postgre
         "kit": (r'("("""",1,)","{""(x,2,3)""}",2020-01-02,ab)', r'(,"{""(\\""x,y\\"",0.123456789,3)""}",,)'),
         "kit[]": ('{"(,,2020-01-02 03:04:05.1234560,)"}', '{"(,,2020-01-02 03:04:05.1234567,)"}'),
         "band": ("[0.1,)", "(1,9007199254740993]"),
+        "band_multirange": ("{[0.1,2),[3,)}", "{[0,1),[2,9007199254740993]}"),
+        "timestamp[]": ("{2020-01-02 03:04Z}", "{2020-01-02 03:04+02}"),
         "point": ("(0.1,-2e3)", "(1,0.12345678901234567890)"),
         "money[]": ("{1.50}", "{1.505}"),
         "date[]": ('{"2020-01-02 00:00"}', '{"2020-01-02 03:04"}'),
@@ -331,6 +333,11 @@ def test_postgres_rounds_no_member_of_an_array_composite_or_range(agent, postgre
         assert reports[2 * number].get("error") is None, kind
         assert "would round" in reports[2 * number + 1].get("error", ""), kind
         assert postgres.query(f"SELECT count(*) FROM t{number}") == [(1,)]
+
+    postgres.execute("CREATE PROCEDURE keep(n int, v real[]) LANGUAGE sql AS 'INSERT INTO t0 VALUES (v)'")
+    calls = [export(agent, postgres.source, f"1,{{{value}}}\n", call="keep") for value in ("0.1", "0.123456789")]
+    kept, refused = agent.run(*calls, expect=1).reports
+    assert kept["rows"] == 1 and "would round" in refused["error"]
 
 
 def test_postgres_is_asked_what_it_would_round(agent, postgres):

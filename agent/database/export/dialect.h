@@ -32,6 +32,8 @@ typedef struct ExportDialect {
      * and length as INFORMATION_SCHEMA has them, with " unsigned" after such a type. Those of limits_read_fine may
      * follow. `schema` may be NULL. */
     char *(*find_parameters)(const char *schema, const char *name);
+    /* Optional. Adds to the limits of the routine that has this name in those rows. */
+    bool (*describe_routine)(Connection *connection, const char *specific_name, ExportTarget *target, GError **error);
 
     /* Waits for every other export to the table to end. If it gives a row, anything but 1 is a failure. */
     char *(*lock_table)(const Table *table);

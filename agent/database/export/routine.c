@@ -96,7 +96,8 @@ static bool describe_routine(ExportTarget *self, Connection *connection, const c
     if (!parameters || !add_parameters(self, parameters, error))
         return false;
     self->call = g_strdup(rows_get(parameters, 0, VERB));
-    return true;
+    return !exporting->describe_routine ||
+           exporting->describe_routine(connection, rows_get(parameters, 0, ROUTINE), self, error);
 }
 
 ExportTarget *export_target_of_routine(Connection *connection, const char *name, GError **error)

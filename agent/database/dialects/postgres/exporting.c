@@ -87,6 +87,24 @@ static char *find_parameters(const char *schema, const char *name)
         name_literal, name_literal, schemas);
 }
 
+/* A specific name ends in the routine's oid. Its parameters have no modifiers, but their members may. */
+static bool describe_routine(Connection *connection, const char *specific_name, ExportTarget *target, GError **error)
+{
+    g_autofree char *oid = quote_string(&postgres_dialect, strrchr(specific_name, '_') + 1);
+    g_autoptr(Rows) types = query_printf(connection, error,
+                                         "SELECT type FROM pg_catalog.pg_proc, pg_catalog.unnest(proargtypes)"
+                                         " WITH ORDINALITY a (type, n) WHERE oid = %s ORDER BY n",
+                                         oid);
+    for (size_t i = 0; types && i < MIN(types->count, target->columns->count); i++) {
+        Limits *limits = g_hash_table_lookup(target->limits, target->columns->fields[i].source_name);
+        g_autofree char *changes = NULL;
+        if (!postgres_find_rounding(connection, rows_number(types, i, 0), -1, false, &changes, error))
+            return false;
+        limits->changes = g_intern_string(changes);
+    }
+    return types != NULL;
+}
+
 /* The first number is "agnt", to keep clear of other programs' locks. */
 static char *lock_table(const Table *table)
 {
@@ -124,6 +142,7 @@ const ExportDialect postgres_exporting = {
     .refuses_nul = true,
     .describe_table = describe_table,
     .find_parameters = find_parameters,
+    .describe_routine = describe_routine,
     .lock_table = lock_table,
     .find_shared_rows = find_shared_rows,
     .explain = "EXPLAIN",

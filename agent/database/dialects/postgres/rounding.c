@@ -11,9 +11,10 @@
     " ELSE t::numeric <> to_char(t::" type "::float8, '9.' || repeat('9',"                                             \
     " length(btrim(regexp_replace(t, '[eE].*|[^0-9]', '', 'g'), '0')) - 1) || 'EEEE')::numeric END"
 
-#define POINTS_CHANGE                                                                                                  \
-    "EXISTS (SELECT FROM (SELECT m[1] FROM regexp_matches(t, '[0-9.]+(?:[eE][-+]?[0-9]+)?', 'g') m) e (t)"             \
-    " WHERE " FLOAT_CHANGES("float8") ")"
+/* A condition and a closing bracket must follow. */
+#define ANY_MATCH(pattern) "EXISTS (SELECT FROM (SELECT m[1] FROM regexp_matches(t, '" pattern "', 'g') m) e (t) WHERE "
+
+#define POINTS_CHANGE ANY_MATCH("[0-9.]+(?:[eE][-+]?[0-9]+)?") FLOAT_CHANGES("float8") ")"
 
 /* Finer than a microsecond, or a date whose month the server would guess. */
 #define TIME_CHANGES "t ~ '[.][0-9]{6,}[1-9]|(^|[^0-9])[0-9]{1,2}([-][0-9]+[-]|[.][0-9]+[.]|[/][0-9]+[/])'"
@@ -43,7 +44,7 @@ static const Leaf leaves[] = {
     {"date", "CASE WHEN t ~ ':' THEN t::date <> t::timestamp END", .is_time = true},
     {"time", .is_time = true, .modifier_rounds = true},
     {"timetz", .is_time = true, .modifier_rounds = true},
-    {"timestamp", .is_time = true, .modifier_rounds = true},
+    {"timestamp", "t::timestamptz <> t::timestamp::timestamptz", .is_time = true, .modifier_rounds = true},
     {"timestamptz", .is_time = true, .modifier_rounds = true},
     {"interval", .is_time = true, .modifier_rounds = true},
 };
@@ -62,6 +63,8 @@ static Rows *describe_type(Connection *connection, int64_t type, int64_t modifie
         " UNION ALL SELECT 'element', typelem, m, 0 WHERE typinput = 'pg_catalog.array_in'::pg_catalog.regproc"
         " UNION ALL SELECT 'field', atttypid, atttypmod, attnum FROM pg_catalog.pg_attribute"
         " WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped"
+        " UNION ALL SELECT 'range', rngtypid, -1, 0 FROM pg_catalog.pg_range r"
+        " WHERE typtype = 'm' AND pg_catalog.to_jsonb(r) ->> 'rngmultitypid' = t.oid::text"
         " UNION ALL SELECT 'field', rngsubtype, -1, n FROM pg_catalog.pg_range, (VALUES (1), (2)) b (n)"
         " WHERE rngtypid = t.oid) p (kind, type, modifier, n) ON true WHERE t.oid = %" PRId64 " ORDER BY n",
         modifier, type);
@@ -115,6 +118,8 @@ bool postgres_find_rounding(Connection *connection, int64_t type, int64_t modifi
         *out_condition = g_strconcat("EXISTS (SELECT FROM " FIELDS " e (n, t) WHERE CASE n", sql->str, " END)", NULL);
     else if (g_strcmp0(kind, "element") == 0)
         *out_condition = g_strconcat("EXISTS (SELECT FROM unnest(t::text[]) e (t) WHERE ", sql->str, ")", NULL);
+    else if (g_strcmp0(kind, "range") == 0)
+        *out_condition = g_strconcat(ANY_MATCH("[[(][^])]*[])]"), sql->str, ")", NULL);
     else
         *out_condition = g_strdup(sql->str);
     return true;
