@@ -19,7 +19,7 @@ install_packages() {
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libyaml-dev libcyaml-dev libjansson-dev \
         unixodbc-dev libpq-dev libssl-dev libmariadb-dev libcurl4-openssl-dev libavro-dev libzstd-dev libsnappy-dev libisal-dev \
-        libbz2-dev libkrb5-dev liblz4-dev libxxhash-dev libzookeeper-st-dev libsqliteodbc sqlite3
+        libbz2-dev libkrb5-dev liblz4-dev liblzma-dev libbrotli-dev libxxhash-dev libzookeeper-st-dev libsqliteodbc sqlite3
 }
 
 # build FOLDER CMAKE-OPTION...: prints the compiler's output only if it fails.

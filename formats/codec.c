@@ -166,6 +166,8 @@ static const struct {
     [CODEC_BZIP2] = {"bzip2", compress_bzip2},
     [CODEC_LZ4] = {"lz4", compress_lz4},
     [CODEC_LZ4_HADOOP] = {"hadoop-lz4", NULL},
+    [CODEC_XZ] = {"xz", NULL},
+    [CODEC_BROTLI] = {"Brotli", NULL},
 };
 
 const char *codec_name(Codec codec)

@@ -11,7 +11,9 @@ typedef enum {
     CODEC_ZSTD,
     CODEC_BZIP2,
     CODEC_LZ4,        /* Written only through compressing_sink_new. */
-    CODEC_LZ4_HADOOP, /* Only read. */
+    CODEC_LZ4_HADOOP, /* This and the rest are only read. */
+    CODEC_XZ,
+    CODEC_BROTLI,
 } Codec;
 
 const char *codec_name(Codec codec);

@@ -1,14 +1,19 @@
 #include "formats/decompress.h"
 
+#include <brotli/decode.h>
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>
 #include <lz4.h>
+#include <lzma.h>
 #include <snappy-c.h>
 #include <zstd.h>
 
 /* The most that one byte of input can stand for. */
 #define SNAPPY_MAX_RATIO 22
 #define LZ4_MAX_RATIO 255
+
+/* What the highest level of xz needs. */
+#define XZ_MAX_MEMORY ((uint64_t)65 << 20)
 
 #define FIRST_ROOM ((size_t)2 << 20)
 /* ISA-L, bzip2 and LZ4 count bytes in 32 bits. */
@@ -144,6 +149,39 @@ static Outcome expand_bzip2(G_GNUC_UNUSED Decompressor *self, const Block *block
     return outcome;
 }
 
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lzma_stream, lzma_end)
+
+static Outcome expand_xz(G_GNUC_UNUSED Decompressor *self, const Block *block)
+{
+    g_auto(lzma_stream) stream = {.next_in = (const uint8_t *)block->data, .avail_in = block->size};
+    lzma_ret status = lzma_stream_decoder(&stream, XZ_MAX_MEMORY, LZMA_CONCATENATED);
+    while (status == LZMA_OK && block->out->size <= block->out_limit) {
+        stream.avail_out = reserve_more(block);
+        stream.next_out = (uint8_t *)block->out->data + block->out->size;
+        status = lzma_code(&stream, LZMA_FINISH);
+        buffer_end_at(block->out, (char *)stream.next_out);
+    }
+    return status == LZMA_STREAM_END ? BLOCK_DONE : status == LZMA_OK ? BLOCK_TOO_LARGE : BLOCK_DAMAGED;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BrotliDecoderState, BrotliDecoderDestroyInstance)
+
+static Outcome expand_brotli(G_GNUC_UNUSED Decompressor *self, const Block *block)
+{
+    g_autoptr(BrotliDecoderState) state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+    const uint8_t *in = (const uint8_t *)block->data;
+    size_t left = block->size;
+    while (state && block->out->size <= block->out_limit) {
+        size_t room = reserve_more(block);
+        uint8_t *out = (uint8_t *)block->out->data + block->out->size;
+        const BrotliDecoderResult result = BrotliDecoderDecompressStream(state, &left, &in, &room, &out, NULL);
+        buffer_end_at(block->out, (char *)out);
+        if (result != BROTLI_DECODER_RESULT_NEEDS_MORE_OUTPUT)
+            return result == BROTLI_DECODER_RESULT_SUCCESS && left == 0 ? BLOCK_DONE : BLOCK_DAMAGED;
+    }
+    return BLOCK_TOO_LARGE;
+}
+
 static Outcome expand_lz4(G_GNUC_UNUSED Decompressor *self, const Block *block)
 {
     const size_t room = MIN(MIN(block->out_limit - block->out->size, block->size * LZ4_MAX_RATIO), MAX_SIZE);
@@ -216,6 +254,8 @@ static Outcome (*const expanders[])(Decompressor *self, const Block *block) = {
     [CODEC_BZIP2] = expand_bzip2,
     [CODEC_LZ4] = expand_lz4,
     [CODEC_LZ4_HADOOP] = expand_lz4_hadoop,
+    [CODEC_XZ] = expand_xz,
+    [CODEC_BROTLI] = expand_brotli,
 };
 
 Decompressor *decompressor_new(Codec codec)

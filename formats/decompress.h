@@ -2,7 +2,7 @@
 #include "formats/codec.h"
 
 /* Expands independent blocks, such as Parquet's pages and Avro's, and keeps its working memory between them.
- * Snappy and deflate blocks are raw; a gzip, zstd or bzip2 block is one or more whole streams. */
+ * Snappy and deflate blocks are raw; a gzip, zstd, bzip2 or xz block is one or more whole streams. */
 typedef struct Decompressor Decompressor;
 Decompressor *decompressor_new(Codec codec);
 /* Its deflate blocks are zlib streams, and its Snappy blocks are in Hadoop's frames. */

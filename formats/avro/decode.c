@@ -162,14 +162,16 @@ static const char *decode_enum(const char *at, const Slot *slot)
 
 static const char *decode_uuid(const char *at, const Slot *slot)
 {
-    char *out = buffer_reserve(&slot->column->bytes, 36);
-    for (size_t i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *out++ = '-';
-        out = print_hex(out, at + i, 1);
-    }
-    column_end_bytes(slot->column, slot->batch->row_count, out);
-    return at + 16;
+    char *out = buffer_reserve(&slot->column->bytes, PRINT_ROOM);
+    column_end_bytes(slot->column, slot->batch->row_count, print_uuid(out, at));
+    return at + UUID_BYTES;
+}
+
+static const char *decode_duration(const char *at, const Slot *slot)
+{
+    char *out = buffer_reserve(&slot->column->bytes, 2 * PRINT_ROOM);
+    column_end_bytes(slot->column, slot->batch->row_count, print_interval(out, at));
+    return at + INTERVAL_BYTES;
 }
 
 /* How many leading bytes of a two's complement number only repeat its sign. */
@@ -299,20 +301,11 @@ static const char *decode_timestamp(const char *at, const Slot *slot)
 }
 
 static const Decoder decoders[] = {
-    [AVRO_NULL] = decode_null,
-    [AVRO_BOOLEAN] = decode_boolean,
-    [AVRO_INT] = decode_int,
-    [AVRO_LONG] = decode_long,
-    [AVRO_FLOAT] = decode_float,
-    [AVRO_DOUBLE] = decode_double,
-    [AVRO_BYTES] = decode_bytes,
-    [AVRO_ENUM] = decode_enum,
-    [AVRO_UUID] = decode_uuid,
-    [AVRO_DECIMAL] = decode_decimal,
-    [AVRO_LONG_DECIMAL] = decode_long_decimal,
-    [AVRO_DATE] = decode_date,
-    [AVRO_TIME] = decode_time,
-    [AVRO_TIMESTAMP] = decode_timestamp,
+    [AVRO_NULL] = decode_null,         [AVRO_BOOLEAN] = decode_boolean, [AVRO_INT] = decode_int,
+    [AVRO_LONG] = decode_long,         [AVRO_FLOAT] = decode_float,     [AVRO_DOUBLE] = decode_double,
+    [AVRO_BYTES] = decode_bytes,       [AVRO_ENUM] = decode_enum,       [AVRO_UUID] = decode_uuid,
+    [AVRO_DURATION] = decode_duration, [AVRO_DECIMAL] = decode_decimal, [AVRO_LONG_DECIMAL] = decode_long_decimal,
+    [AVRO_DATE] = decode_date,         [AVRO_TIME] = decode_time,       [AVRO_TIMESTAMP] = decode_timestamp,
 };
 
 G_ALWAYS_INLINE static inline const char *decode_field(const char *at, const Slot *slot)

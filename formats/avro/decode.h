@@ -15,6 +15,7 @@ typedef enum {
     AVRO_BYTES, /* Strings too. */
     AVRO_ENUM,
     AVRO_UUID,
+    AVRO_DURATION,
     AVRO_DECIMAL,
     AVRO_LONG_DECIMAL, /* Of more digits than TYPE_DECIMAL holds. */
     AVRO_DATE,

@@ -2,6 +2,7 @@
 
 #include "formats/avro/schema.h"
 #include "formats/convert.h"
+#include "formats/value/print.h"
 
 #include <jansson.h>
 
@@ -125,8 +126,9 @@ static bool describe_binary(const json_t *type, AvroField *field, GError **error
             return fail(error, ERROR_FATAL, "its fixed type has no valid size");
     }
     const char *logical = text_of(type, "logicalType");
-    if (g_str_equal(logical, "uuid") && field->fixed_size == 16) {
-        field->kind = AVRO_UUID;
+    const bool is_uuid = g_str_equal(logical, "uuid") && field->fixed_size == UUID_BYTES;
+    if (is_uuid || (g_str_equal(logical, "duration") && field->fixed_size == INTERVAL_BYTES)) {
+        field->kind = is_uuid ? AVRO_UUID : AVRO_DURATION;
         field->type.id = TYPE_STRING;
     }
     return !g_str_equal(logical, "decimal") || describe_decimal(type, field, error);
@@ -246,6 +248,10 @@ GArray *avro_parse_fields(const char *json, size_t size, const Schema *written_f
 {
     json_error_t fault;
     g_autoptr(json_t) record = json_loadb(json, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    if (!record && json_error_code(&fault) == json_error_stack_overflow) {
+        fail(error, ERROR_FATAL, "the schema is nested more than %d deep", JSON_PARSER_MAX_DEPTH);
+        return NULL;
+    }
     if (!record) {
         g_set_error(error, AGENT_ERROR, ERROR_FATAL, "the schema is damaged at its byte %d", fault.position);
         return NULL;

@@ -65,7 +65,9 @@ static bool take_size(AvroReader *self, size_t limit, size_t *out_size, GError *
     if (!take_long(self, &size, error))
         return false;
     *out_size = (size_t)size;
-    return *out_size <= limit || fail(error, ERROR_FATAL, "a size of %" PRId64 " bytes is damaged or too large", size);
+    return *out_size <= limit ||
+           fail(error, ERROR_FATAL, "a size of %" PRId64 " bytes is damaged, or over the limit of %zu MB", size,
+                (limit + 1) >> 20);
 }
 
 static bool expand_block(AvroReader *self, GError **error)
@@ -198,7 +200,7 @@ static bool choose_codec(AvroReader *self, const char *name, GError **error)
 {
     static const char *const names[] = {
         [CODEC_NONE] = "null",      [CODEC_SNAPPY] = "snappy", [CODEC_DEFLATE] = "deflate",
-        [CODEC_ZSTD] = "zstandard", [CODEC_BZIP2] = "bzip2",
+        [CODEC_ZSTD] = "zstandard", [CODEC_BZIP2] = "bzip2",   [CODEC_XZ] = "xz",
     };
     for (self->codec = CODEC_NONE; self->codec < G_N_ELEMENTS(names); self->codec++) {
         if (g_strcmp0(name, names[self->codec]) == 0) {
@@ -207,9 +209,10 @@ static bool choose_codec(AvroReader *self, const char *name, GError **error)
         }
     }
     g_autofree char *shown = g_strescape(name, NULL);
-    return fail(error, ERROR_FATAL,
-                "the codec '%.40s' cannot be read\nhint: write the file with null, deflate, snappy, zstandard or bzip2",
-                shown);
+    return fail(
+        error, ERROR_FATAL,
+        "the codec '%.40s' cannot be read\nhint: write the file with null, deflate, snappy, zstandard, bzip2 or xz",
+        shown);
 }
 
 static bool read_header(AvroReader *self, GString *schema, GError **error)

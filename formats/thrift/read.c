@@ -18,6 +18,7 @@ typedef struct {
     const char *start, *at, *end;
     /* Each item has a byte of its own, so this stops nested lists from all claiming the same input. */
     size_t items_left;
+    size_t value_count;
     ThriftStatus status;
 } Parser;
 
@@ -54,6 +55,12 @@ static bool require(Parser *self, bool condition, ThriftStatus otherwise)
     if (!condition && self->status == THRIFT_OK)
         self->status = otherwise;
     return self->status == THRIFT_OK;
+}
+
+static bool count_values(Parser *self, size_t count)
+{
+    self->value_count += count;
+    return require(self, self->value_count <= THRIFT_MAX_VALUES, THRIFT_TOO_LARGE);
 }
 
 static const char *take(Parser *self, size_t size)
@@ -127,6 +134,7 @@ static void read_fields(Parser *self, ThriftValue *parent, unsigned depth)
     for (unsigned code; (code = take_byte(self)) != THRIFT_STOP && require_type(self, type_of_code(self, code));) {
         id = compact && code > COMPACT_MAX_NIBBLE ? id + (code >> 4) : take_integer(self, sizeof(int16_t));
         require(self, id <= INT16_MAX, THRIFT_MALFORMED);
+        count_values(self, 1);
         ThriftValue *field = new_values(self->tree, 1);
         field->id = (int16_t)id;
         field->type = type_of_code(self, code);
@@ -144,7 +152,7 @@ static void read_fields(Parser *self, ThriftValue *parent, unsigned depth)
 static void read_items(Parser *self, ThriftValue *parent, size_t count, const uint8_t types[2], unsigned depth)
 {
     if (count == 0 || !require_type(self, types[0]) || !require_type(self, types[1]) ||
-        !require(self, count <= self->items_left, THRIFT_TRUNCATED))
+        !require(self, count <= self->items_left, THRIFT_TRUNCATED) || !count_values(self, count))
         return;
     self->items_left -= count;
     ThriftValue *items = new_values(self->tree, count);

@@ -26,6 +26,8 @@ typedef enum { THRIFT_CALL = 1, THRIFT_REPLY = 2, THRIFT_EXCEPTION = 3 } ThriftM
 
 /* Of structs and containers inside each other. */
 #define THRIFT_MAX_DEPTH 32
+/* Of one struct or message that is read. A value may take one byte of input, and takes 32 of memory. */
+#define THRIFT_MAX_VALUES (1 << 24)
 
 /* Writing. Start with `ThriftWriter writer = {.protocol = ..., .out = &buffer}`. */
 
@@ -90,6 +92,7 @@ typedef enum {
     THRIFT_OK,
     THRIFT_TRUNCATED, /* Right so far: try again with more input, up to a limit of the caller's. */
     THRIFT_MALFORMED, /* No further input can help. Includes nesting past THRIFT_MAX_DEPTH. */
+    THRIFT_TOO_LARGE, /* It has more than THRIFT_MAX_VALUES. */
 } ThriftStatus;
 
 /* Both read from the start of `data`, which must outlive the values. Messages are in the binary protocol. */

@@ -143,6 +143,17 @@ char *print_hex(char *out, const char *bytes, size_t size)
     return put_hex_pair(out + 3 * (size - 1), bytes[size - 1]);
 }
 
+char *print_interval(char *out, const char *bytes)
+{
+    struct {
+        uint32_t months, days, millis;
+    } interval;
+    memcpy(&interval, bytes, INTERVAL_BYTES);
+    out = print_integer(stpcpy(out, "P"), interval.months);
+    out = print_integer(stpcpy(out, "M"), interval.days);
+    return stpcpy(print_decimal(stpcpy(out, "DT"), interval.millis, 3), "S");
+}
+
 char *print_uuid(char *out, const char *bytes)
 {
     for (size_t i = 0; i < UUID_BYTES; i++) {

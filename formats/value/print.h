@@ -5,6 +5,7 @@
  * It may overwrite up to PRINT_ROOM bytes, whatever the value's length. */
 #define PRINT_ROOM 64
 #define UUID_BYTES 16
+#define INTERVAL_BYTES 12
 
 char *print_boolean(char *out, int64_t value);
 char *print_integer(char *out, int64_t value);
@@ -18,6 +19,8 @@ char *print_date(char *out, int64_t days);
 char *print_time(char *out, int64_t micros); /* As TYPE_TIME is held. */
 char *print_timestamp(char *out, int64_t micros);
 char *print_uuid(char *out, const char *bytes);
+/* Months, days and milliseconds as Parquet and Avro store them, in ISO 8601: P14M3DT4.500S. Needs twice the room. */
+char *print_interval(char *out, const char *bytes);
 
 /* Part of a date or time that may be none: the last `width` digits, then `after`. Writes nothing past its end. */
 char *print_part(char *out, unsigned value, unsigned width, char after);

@@ -97,6 +97,7 @@ SMALL_PAGES = {"data_page_size": 500, "write_batch_size": 97, "row_group_size": 
         {"compression": "gzip", "use_dictionary": False, "write_page_checksum": True, **SMALL_PAGES},
         {"compression": "zstd", "data_page_version": "2.0", "dictionary_pagesize_limit": 900, **SMALL_PAGES},
         {"compression": "lz4", "store_decimal_as_integer": True, "write_page_index": True},
+        {"compression": "brotli", "compression_level": 1},
         {"compression": "none", "data_page_version": "2.0", "write_page_checksum": True},
     ],
     ids=lambda options: options.get("compression", "default"),
@@ -239,14 +240,18 @@ def test_hive(agent, hive, hdfs):
 
 
 def test_refusals_name_their_cause(agent):
-    encrypted = write(agent, {"id": [1]})
-    encrypted.write_bytes(encrypted.read_bytes()[:-4] + b"PARE")
+    encrypted = agent.folder / "encrypted"
+    encrypted.write_bytes(write(agent, {"id": [1]}).read_bytes().replace(b"PAR1", b"PARE"))
+    assert cat(agent, agent.write("words", "PARENT\nPARENTS\nPARENTHESIS\n")) == [
+        ["PARENT"],
+        ["PARENTS"],
+        ["PARENTHESIS"],
+    ]
     changed = write(agent, {"word": ["unchanged"]}, compression="none", write_page_checksum=True)
     changed.write_bytes(changed.read_bytes().replace(b"unchanged", b"exchanged", 1))
     causes = {
         write(agent, {"id": [1], "tags": [[1]]}): "column 'tags' is nested",
         write(agent, {"point": [{"x": 1}]}): "column 'point' is nested",
-        write(agent, {"id": [1]}, compression="brotli"): "Brotli",
         encrypted: "is encrypted",
         changed: "column 'word': the Parquet file is damaged: a page does not match its checksum",
     }

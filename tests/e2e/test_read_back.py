@@ -37,7 +37,7 @@ def test_pyarrow_duckdb_fastavro_and_avro_c(agent, database, hdfs, tmp_path):
     ]
 
 
-def test_spark_reads_from_hdfs(agent, postgres, hdfs, spark):
+def test_spark_reads_from_hdfs_and_what_it_writes_is_exported(agent, postgres, hdfs, spark):
     sample.create(postgres)
     import_all_formats(agent, postgres.source, hdfs.url)
     root = f"hdfs://localhost:8020{hdfs.root}"
@@ -47,3 +47,16 @@ def test_spark_reads_from_hdfs(agent, postgres, hdfs, spark):
     # Spark gives NULL for an empty field, whatever the marker.
     text = spark.read.csv(f"{root}/text", multiLine=True, escape='"').fillna("").replace("null", None)
     sample.assert_same(map(sample.from_text, text.collect()))
+
+    table = spark.read.parquet(f"{root}/parquet").repartition(2)
+    table.write.parquet(f"file://{agent.folder}/sparks-parquet")
+    table.write.format("avro").option("compression", "xz").save(f"file://{agent.folder}/sparks-avro")
+    for folder in ("sparks-parquet", "sparks-avro"):
+        postgres.execute("DROP TABLE IF EXISTS back", "CREATE TABLE back (LIKE sample)")
+        agent.run({"source": postgres.source, "table": "back", "export-dir": folder})
+        assert postgres.query("SELECT back::text FROM back ORDER BY id") == postgres.query(
+            "SELECT sample::text FROM sample ORDER BY id"
+        )
+
+    spark.sql("SELECT timestamp_micros(9089380393200000000) AS far").write.parquet(f"file://{agent.folder}/far")
+    assert "9089380393200.000000000 seconds from 1970" in agent("cat", "far").stdout

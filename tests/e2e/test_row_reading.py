@@ -99,6 +99,7 @@ AVRO_COLUMNS = [
     (logical("long", "local-timestamp-micros"), -876544, "timestamp(6)", str(MOMENT)),
     (logical("string", "uuid"), IDENTIFIER, "string", str(IDENTIFIER)),
     (logical("fixed", "uuid", name="U", size=16), IDENTIFIER.bytes, "string", str(IDENTIFIER)),
+    (logical("fixed", "duration", name="T", size=12), struct.pack("<3I", 14, 3, 4500), "string", "P14M3DT4.500S"),
 ]
 
 
@@ -110,7 +111,7 @@ def write_avro(path, types, rows, **options):
     return path
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard", "bzip2"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"])
 def test_every_avro_type_from_fastavro(agent, codec):
     types, values, our_types, printed = zip(*AVRO_COLUMNS, strict=True)
     shapes = [[kind, ["null", kind], [kind, "null"]][i % 3] for i, kind in enumerate(types)]
@@ -130,6 +131,10 @@ def test_every_avro_type_from_fastavro(agent, codec):
 def test_a_nested_column_is_refused_by_name(agent):
     path = write_avro(agent.folder / "rows.avro", ["int", {"type": "array", "items": "int"}], [(1, [2])])
     assert "column 'c1': it is an array" in agent("cat", path, expect=1).stderr
+
+
+def test_avro_before_version_1_3_is_named(agent):
+    assert "Avro 1.2 or older" in agent("cat", agent.write("old", "Obj\0" + "x" * 40), expect=1).stderr
 
 
 def test_files_from_hive(agent, hive4, hdfs):

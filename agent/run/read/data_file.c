@@ -17,6 +17,13 @@ bool data_file_blame(const Listing *listing, const DataFile *file, GError **erro
     return storage_blame(listing->location->storage, "read", file->path, error);
 }
 
+/* Text may well start with "PARE", too. A failed read shows again when the file is opened. */
+static bool ends_as_it_starts(Source *source, GBytes *start)
+{
+    g_autoptr(GBytes) end = source_read(source, source->size - FORMAT_MAGIC_SIZE, FORMAT_MAGIC_SIZE, NULL);
+    return end && source->size > 3 * FORMAT_MAGIC_SIZE && g_bytes_equal(start, end);
+}
+
 /* The name decides where the first bytes do not, so that a damaged Parquet file is not taken for text. */
 static FormatId find_format(const DataFile *file, Source *source, GError **error)
 {
@@ -29,6 +36,12 @@ static FormatId find_format(const DataFile *file, Source *source, GError **error
     const FormatId format = format_from_magic(magic);
     if (format)
         return format;
+    if (memcmp(magic, "PARE", FORMAT_MAGIC_SIZE) == 0 && ends_as_it_starts(source, bytes))
+        return FORMAT_PARQUET; /* An encrypted one, as its reader will say. */
+    if (memcmp(magic, "Obj\0", FORMAT_MAGIC_SIZE) == 0) {
+        fail(error, ERROR_FATAL, "it is in the format of Avro 1.2 or older\nhint: write it again with a later version");
+        return FORMAT_UNSET;
+    }
     const bool is_orc = memcmp(magic, "ORC", 3) == 0 && (!g_ascii_isprint(magic[3]) || strstr(file->name, ".orc"));
     if (!is_orc)
         return format_of_file(file->name);

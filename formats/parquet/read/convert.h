@@ -5,7 +5,6 @@
 /* The Converters. Each rejects a value that its column's type cannot hold. */
 
 #define LONG_DECIMAL_MAX_DIGITS 1000
-#define INTERVAL_BYTES 12
 
 void convert_words(const FileColumn *self, const RawValues *raw, const Rows *rows); /* As they are. */
 void convert_integers(const FileColumn *self, const RawValues *raw, const Rows *rows);

@@ -39,17 +39,10 @@ void convert_uuids(const FileColumn *self, const RawValues *raw, const Rows *row
     rows_spell(self, raw, rows, spell_uuid, PRINT_ROOM);
 }
 
-/* As in ISO 8601: P14M3DT4.500S. */
 static char *spell_interval(G_GNUC_UNUSED const FileColumn *self, const RawValues *raw, G_GNUC_UNUSED const Rows *rows,
                             size_t i, char *out)
 {
-    struct {
-        uint32_t months, days, millis;
-    } interval;
-    memcpy(&interval, raw->slices[i].at, INTERVAL_BYTES);
-    out = print_integer(stpcpy(out, "P"), interval.months);
-    out = print_integer(stpcpy(out, "M"), interval.days);
-    return stpcpy(print_decimal(stpcpy(out, "DT"), interval.millis, 3), "S");
+    return print_interval(out, raw->slices[i].at);
 }
 
 void convert_intervals(const FileColumn *self, const RawValues *raw, const Rows *rows)

@@ -99,6 +99,12 @@ void convert_timestamps(const FileColumn *self, const RawValues *raw, const Rows
     }
 }
 
+/* Spark counts microseconds from Julian day 0 in 64 bits, which wraps around after the year 287,000. */
+static Int128 unwrapped(Int128 nanos)
+{
+    return nanos / NANOS_PER_MICRO < INT64_MIN ? nanos + ((Int128)NANOS_PER_MICRO << 64) : nanos;
+}
+
 void convert_int96(const FileColumn *self, const RawValues *raw, const Rows *rows)
 {
     const int64_t first_plain = reckoning_first_plain_day(&self->reckoning);
@@ -115,6 +121,6 @@ void convert_int96(const FileColumn *self, const RawValues *raw, const Rows *row
                  nanos % NANOS_PER_MICRO == 0)
             out[i] = day * MICROS_PER_DAY + nanos / NANOS_PER_MICRO;
         else
-            restore_timestamp(self, (Int128)day * NANOS_PER_DAY + nanos, rows, i);
+            restore_timestamp(self, unwrapped((Int128)day * NANOS_PER_DAY + nanos), rows, i);
     }
 }

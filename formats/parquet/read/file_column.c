@@ -1,6 +1,7 @@
 #include "formats/parquet/read/convert.h"
 #include "formats/parquet/read/damage.h"
 #include "formats/value/powers.h"
+#include "formats/value/print.h"
 
 /* What a logical type says, or the older converted type in the same terms. */
 typedef struct {

@@ -36,7 +36,12 @@ static bool read_footer(Source *source, Window *window, ThriftTree *tree, uint64
     const char *footer = window_show(window, source, *out_start, size, 0, error);
     if (!footer)
         return false;
-    if (thrift_read_struct(tree, THRIFT_COMPACT, footer, size) != THRIFT_OK)
+    const ThriftStatus status = thrift_read_struct(tree, THRIFT_COMPACT, footer, size);
+    if (status == THRIFT_TOO_LARGE)
+        return fail(error, ERROR_FATAL,
+                    "the Parquet footer has more than %d values" REWRITE_HINT "with larger row groups",
+                    THRIFT_MAX_VALUES);
+    if (status != THRIFT_OK)
         return fail_damaged(error, "its footer is malformed");
     if (thrift_field(tree->root, 8, THRIFT_STRUCT)) /* encryption_algorithm */
         return refuse_encrypted(error);
@@ -63,18 +68,18 @@ static bool read_columns(Metadata *self, const ThriftValue *root, GError **error
 static bool read_codec(int64_t compression, Codec *out_codec, GError **error)
 {
     static const Codec codecs[] = {
-        [COMPRESSION_NONE] = CODEC_NONE, [COMPRESSION_SNAPPY] = CODEC_SNAPPY,
-        [COMPRESSION_GZIP] = CODEC_GZIP, [COMPRESSION_LZ4_HADOOP] = CODEC_LZ4_HADOOP,
-        [COMPRESSION_ZSTD] = CODEC_ZSTD, [COMPRESSION_LZ4_RAW] = CODEC_LZ4,
+        [COMPRESSION_NONE] = CODEC_NONE,     [COMPRESSION_SNAPPY] = CODEC_SNAPPY,
+        [COMPRESSION_GZIP] = CODEC_GZIP,     [COMPRESSION_LZ4_HADOOP] = CODEC_LZ4_HADOOP,
+        [COMPRESSION_ZSTD] = CODEC_ZSTD,     [COMPRESSION_LZ4_RAW] = CODEC_LZ4,
+        [COMPRESSION_BROTLI] = CODEC_BROTLI,
     };
     *out_codec = (uint64_t)compression < G_N_ELEMENTS(codecs) ? codecs[compression] : CODEC_UNSET;
     if (*out_codec != CODEC_UNSET)
         return true;
-    const char *name = compression == COMPRESSION_LZO ? "LZO" : "an unknown codec";
     return fail(error, ERROR_FATAL,
                 "the Parquet file is compressed with %s, which is not supported" REWRITE_HINT
                 "with snappy, gzip, zstd or lz4",
-                compression == COMPRESSION_BROTLI ? "Brotli" : name);
+                compression == COMPRESSION_LZO ? "LZO" : "an unknown codec");
 }
 
 /* What the row groups may still claim. */

@@ -41,7 +41,7 @@ static const ThriftValue *read_header(PageReader *self, GError **error)
             self->unread.start += tree->used;
             return tree->root;
         }
-        if (status == THRIFT_MALFORMED || size == limit) {
+        if (status != THRIFT_TRUNCATED || size == limit) {
             (void)fail_damaged(error, size == 0 ? "its pages hold too few values" : "a page's header is malformed");
             return NULL;
         }

@@ -6,7 +6,7 @@
 typedef struct {
     Source *source;
     ThriftTree header;
-    Decompressor *decompressors[CODEC_LZ4_HADOOP + 1];
+    Decompressor *decompressors[CODEC_BROTLI + 1];
 } PageTools;
 
 void page_tools_release(PageTools *self);
