@@ -2,7 +2,10 @@
 
 #include <stdatomic.h>
 
-static GMutex turn;
+/* The turn outlasts calls into drivers, which lock their own connection, so it is not itself a mutex. */
+static GMutex mutex;
+static GCond turn_ended;
+static bool is_taken;
 static atomic_size_t largest; /* Written only with the turn. */
 static _Thread_local bool is_watching, has_turn;
 
@@ -21,9 +24,12 @@ bool large_row_arrives(size_t size)
 {
     if (!is_watching)
         return false;
-    if (!has_turn)
-        g_mutex_lock(&turn);
-    has_turn = true;
+    if (!has_turn) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+        while (is_taken)
+            g_cond_wait(&turn_ended, &mutex);
+        is_taken = has_turn = true;
+    }
     if (size > largest)
         largest = size;
     return true;
@@ -31,9 +37,11 @@ bool large_row_arrives(size_t size)
 
 void large_row_is_gone(void)
 {
-    if (has_turn)
-        g_mutex_unlock(&turn);
-    has_turn = false;
+    if (!has_turn)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    is_taken = has_turn = false;
+    g_cond_signal(&turn_ended);
 }
 
 size_t large_rows_largest(void)

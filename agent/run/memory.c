@@ -43,7 +43,7 @@ void memory_set_up(void)
 
 static size_t resident_bytes(void)
 {
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     return 0; /* Most of it would be the sanitizer's. */
 #else
     g_autofree char *pages = NULL;

@@ -70,6 +70,7 @@ class Agent:
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
             "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
             "LSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:suppressions={ROOT}/tests/lsan.supp:print_suppressions=0",
+            "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:halt_on_error=1:second_deadlock_stack=1",
             "G_SLICE": "always-malloc",
             "G_DEBUG": "fatal-criticals",
             **self.env,

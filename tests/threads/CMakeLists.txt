@@ -1,0 +1,10 @@
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS glib.c)
+file(STRINGS glib.c wraps REGEX "^WRAP")
+list(TRANSFORM wraps REPLACE "^WRAP.([a-z_]+),.*" "-Wl,--wrap=\\1")
+add_library(visible_glib OBJECT glib.c)
+target_link_libraries(visible_glib PUBLIC PkgConfig::glib-2.0)
+target_link_options(visible_glib INTERFACE ${wraps})
+target_link_libraries(agent PRIVATE visible_glib)
+
+add_executable(races races.c)
+target_link_libraries(races PRIVATE visible_glib)
