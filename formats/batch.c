@@ -72,10 +72,27 @@ void batch_free(Batch *self)
     g_free(self);
 }
 
+/* Letters of any script stay. Other characters past ASCII may be unseen, or pass for a digit or sign. */
+static char *escape_all_but_letters(const char *text)
+{
+    GString *shown = g_string_new(NULL);
+    while (*text) {
+        const gunichar character = g_utf8_get_char_validated(text, -1);
+        if (g_unichar_validate(character) && g_unichar_isalpha(character)) {
+            g_string_append_unichar(shown, character);
+            text = g_utf8_next_char(text);
+        } else {
+            g_autofree char *escaped = g_strescape((char[]){*text++, '\0'}, "\"");
+            g_string_append(shown, escaped);
+        }
+    }
+    return g_string_free(shown, false);
+}
+
 void batch_reject(Batch *self, size_t column, size_t row, const char *text, size_t size)
 {
     g_autofree char *start = g_strndup(text, MIN(size, SHOWN_BYTES));
-    g_autofree char *printable = g_strescape(start, "\"");
+    g_autofree char *printable = escape_all_but_letters(start);
     const Reject reject = {column, row, g_strconcat(printable, size > SHOWN_BYTES ? "..." : "", NULL)};
     g_array_append_val(self->rejects, reject);
     column_set_null(&self->columns[column], row);

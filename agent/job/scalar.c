@@ -259,6 +259,9 @@ static bool check_spelling(const Node *node, GError **error)
         return fail(error, ERROR_FATAL, "'%s' is in typographic quotes\nhint: type straight ones: ' or \"", key);
     if (node->plain && *node->text && (first == 0xa0 || g_str_has_suffix(node->text, "\xc2\xa0")))
         return fail(error, ERROR_FATAL, "'%s' has a no-break space beside its value\nhint: delete it", key);
+    if (node->plain && g_regex_match_simple("^[a-z-]+:\xc2\xa0", node->text, 0, 0))
+        return fail(error, ERROR_FATAL, "a key under '%s' has a no-break space after its colon\nhint: type a plain one",
+                    key);
     /* Expanding this would put the password where a name is expected, and so into messages. */
     if (kind == SCALAR_VARIABLE_NAME && g_regex_match_simple("^\\$\\{[^}]*\\}$", node->text, 0, 0))
         return fail(error, ERROR_FATAL, "'%s' takes a variable's name, not its value\nhint: remove the ${ and }", key);

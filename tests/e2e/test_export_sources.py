@@ -104,6 +104,7 @@ def test_text_as_people_save_it(exports):
     crlf = '1,Ann,2001-02-03\r\n2,"Bob,\nJr.",\r\n'
     for files, keys in [
         ("\ufeff" + crlf + "\r\n\r\n", {}),
+        (body + " \t\r\n  ", {}),
         ("\ufeffID, Name ,born\r\n" + crlf, {}),
         ('\nborn;x;id;name\n2001-02-03;;1;Ann\n;;2;"Bob,\nJr."',
          {"text": {"header": True, "field-delimiter": ";"}, "exclude_columns": ["x"]}),
@@ -118,7 +119,9 @@ def test_text_as_people_save_it(exports):
         (body.encode("utf-16"), "UTF-16"),
         (body.encode("utf-16-le"), "UTF-16"),
         (gzip.compress(body.encode(), mtime=ord("\r")), "it is compressed"),
-        ("id,name,birth\n" + body, "line 1 may be a header"),
+        ("id,name,birth\n" + body, "line 1 may be a header or a row: 2 of its 3 fields name a column, but not 'birth'"),
+        ("id,name,born,\n1,Ann,2001-02-03,\n", "line 1 ends with a delimiter"),
+        (body + "3,Cy,вчера\u00a0\n", "'вчера\\302\\240'"),
         ({"a": "id,name,born\n" + body, "b": "id,name\n3,x\n"}, "lacks the column 'born'"),
         (body + "3,Cy\n", "data.csv': line 4 has 2 fields, but should have 3"),
         (body + ",,\r\n", "line 4 has nothing but delimiters"),

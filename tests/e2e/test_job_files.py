@@ -126,6 +126,7 @@ OTHER_MISTAKES = [
     (f"```yaml\n{JOB}```", 1, "Markdown fence"),
     (JOB + "mappers = 2\n", 4, "a colon and a space"),
     (JOB + "mappers:\u00a02\n", 4, "no-break space"),
+    ("source:\n  url:\u00a0sqlite:a.db\ntable: t\ntarget-dir: out\n", 1, "no-break space"),
     (JOB + "where: note = 'a: b'", 4, "whole value in quotes"),
     (JOB + "where: 'open\nmappers: 2\n", 4, "invalid YAML"),
     (JOB + "text:\n  field-delimiter: ,", 5, "character in quotes"),

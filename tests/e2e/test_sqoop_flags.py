@@ -44,11 +44,13 @@ def test_spellings(agent):
         "types": "compatible",
     }
     agent.write("saved.txt", "\ufeff# Saved on Windows\r\n--table\r\n\r\n  't'\r\n--m=\\\r\n  1\r\n")
+    agent.write("mac.txt", "# Saved with CR alone\r--table\rt\r-m\r1\r")
     for rest in (
         "-table=t -m1",
         "--table '\"t\"' -m=1 -m 9 ''",
         "--table=t --m 1 --direct",
         "--options-file saved.txt",
+        "--options-file mac.txt",
     ):
         assert printed(agent, f"import {OFFLINE} {rest}") == plain, rest
     for last in ("-last value 5", "-last-value 5", "--last-value \"'5'\""):

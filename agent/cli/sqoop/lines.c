@@ -15,5 +15,5 @@ char **lines_read(const char *path, GError **error)
         fail(error, ERROR_FATAL, "'%s' is not UTF-8 text\nhint: save it as UTF-8", path);
         return NULL;
     }
-    return g_strsplit(text, "\n", -1);
+    return g_strsplit(text, strchr(text, '\n') ? "\n" : "\r", -1);
 }

@@ -3,10 +3,12 @@
 #include "agent/job/text_settings.h"
 #include "agent/run/export/feed/match.h"
 #include "agent/run/read/data_file.h"
+#include "formats/excerpt.h"
 #include "formats/input.h"
 #include "formats/text/reader.h"
 
 #define HIVE_DELIMITER '\001'
+#define MOST_SHOWN 60
 
 static const char *base_name(const DataFile *file)
 {
@@ -106,9 +108,22 @@ static bool refuse_count(GStrv fields, size_t wanted, const TextStyle *style, GE
                 count == 1 ? "" : "s", wanted, wanted == 1 ? " is" : "s are", hint);
 }
 
+static const char *first_unmatched(const Schema *names, const int *places, size_t count)
+{
+    for (size_t field = 0; field < names->count; field++) {
+        size_t i = 0;
+        while (i < count && places[i] != (int)field)
+            i++;
+        if (i == count)
+            return names->fields[field].name;
+    }
+    return NULL;
+}
+
 /* Where the job does not say. A line that may be a header or a row is neither dropped nor loaded. `names` has the
  * table's types where it is `matched`. */
-static bool detect_header(const Schema *names, size_t matched, const DataFile *file, bool *out_header, GError **error)
+static bool detect_header(const Schema *names, size_t matched, const char *stranger, const DataFile *file,
+                          bool *out_header, GError **error)
 {
     bool has_number = false, names_no_string = false;
     for (const Field *field = names->fields; field < names->fields + names->count; field++) {
@@ -118,11 +133,18 @@ static bool detect_header(const Schema *names, size_t matched, const DataFile *f
     *out_header = matched == names->count && names_no_string;
     const bool is_row = matched < names->count &&
                         (has_number || 2 * matched < names->count || is_named_by_sqoop(file) || is_named_by_hive(file));
-    return *out_header || is_row ||
-           fail(error, ERROR_FATAL,
-                "line 1 may be a header or a row: %zu of its %zu fields name a column\n"
+    if (*out_header || is_row)
+        return true;
+    if (matched == names->count - 1 && !*names->fields[matched].name)
+        return fail(error, ERROR_FATAL,
+                    "line 1 ends with a delimiter\nhint: remove it from each line; or, if the line is a row, set "
+                    "text.header to false");
+    g_autofree char *shown = stranger ? excerpt(stranger, MOST_SHOWN, "...") : NULL;
+    g_autofree char *but = shown ? g_strdup_printf(", but not '%s'", shown) : g_strdup("");
+    return fail(error, ERROR_FATAL,
+                "line 1 may be a header or a row: %zu of its %zu fields name a column%s\n"
                 "hint: set text.header to true if it is a header, else to false",
-                matched, names->count);
+                matched, names->count, but);
 }
 
 /* The job's `columns` stand in for a header's own names, unless those put a column elsewhere. */
@@ -154,7 +176,8 @@ Schema *foreign_text_columns(const Job *job, const Folder *folder, const DataFil
         }
     }
     const bool is_told = job->text && job->text->header;
-    if (!is_told && !detect_header(names, matched, file, &options->text.header, error))
+    if (!is_told && !detect_header(names, matched, first_unmatched(names, places, wanted->count), file,
+                                   &options->text.header, error))
         return NULL;
     const bool is_one_long_name = matched == 0 && names->count == 1;
     if (options->text.header && !renames_header(job, names, by_position) &&
