@@ -19,6 +19,8 @@ struct Input {
     size_t at; /* In `buffer`. */
     uint64_t offset;
     bool ended;
+    Input *scout;
+    bool is_scout; /* Its source is borrowed. */
 
     /* Without a codec. */
     Source *source;
@@ -255,10 +257,34 @@ void input_sip(Input *self)
     (self->packed ? self->packed : self)->fetch_size = STEP_SIZE / 4;
 }
 
+/* A compressed file cannot be entered in the middle, so its scout is kept, and catches up. */
+Input *input_scout(Input *self, GError **error)
+{
+    if (!self->packed || (self->scout && self->scout->offset > self->offset))
+        g_clear_pointer(&self->scout, input_free);
+    if (!self->scout) {
+        self->scout = input_new((self->packed ? self->packed : self)->source, self->codec);
+        (self->packed ? self->scout->packed : self->scout)->is_scout = true;
+    }
+    Input *scout = self->scout;
+    if (!self->packed) {
+        input_narrow(scout, self->fetched - self->chunk_left - (self->buffer.size - self->at), self->end);
+        scout->offset = self->offset;
+    }
+    for (Window window = {0}; scout->offset < self->offset && !window.is_last;) {
+        if (!input_peek(scout, 1, &window, error))
+            return NULL;
+        input_skip(scout, MIN(window.size, self->offset - scout->offset));
+    }
+    return scout;
+}
+
 void input_free(Input *self)
 {
     buffer_release(&self->buffer);
-    g_clear_pointer(&self->source, source_free);
+    g_clear_pointer(&self->scout, input_free);
+    if (!self->is_scout)
+        g_clear_pointer(&self->source, source_free);
     g_clear_pointer(&self->chunk, g_bytes_unref);
     g_clear_pointer(&self->packed, input_free);
     g_clear_pointer(&self->pieces, decompressor_free);

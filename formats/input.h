@@ -23,6 +23,9 @@ bool input_peek(Input *self, size_t size, Window *out_window, GError **error);
 void input_skip(Input *self, size_t size);
 /* How many bytes have been skipped. */
 uint64_t input_offset(const Input *self);
+/* A second view of the file, from where this one is, to look far ahead without holding what lies between. It belongs to
+ * `self`, and is valid until the next call. */
+Input *input_scout(Input *self, GError **error);
 void input_free(Input *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 

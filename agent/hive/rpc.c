@@ -37,6 +37,8 @@ static bool receive(HiveRpc *self, const Deadline *deadline, GError **error)
             return fail(error, ERROR_FATAL, "the reply is over the limit of %zu bytes", self->transport->reply_limit);
         status = thrift_read_message(&self->tree, self->reply.data, self->reply.size);
     }
+    if (status == THRIFT_TOO_LARGE)
+        return fail(error, ERROR_FATAL, "the reply has more than %d values", THRIFT_MAX_VALUES);
     return (status == THRIFT_OK && answers_the_call(self)) ||
            fail(error, ERROR_FATAL, "the answer is not HiveServer2's");
 }

@@ -102,10 +102,14 @@ static bool run_command(const char *command, Cancel *cancel, char **out_password
     const int complaint_file = memfd_create("complaint", MFD_CLOEXEC);
     int status = 0;
     const bool ran = run_shell(command, output_file, complaint_file, cancel, &status, error);
+    const bool is_too_long = lseek(output_file, 0, SEEK_END) > MAX_OUTPUT;
     g_autofree char *output = take_text(output_file);
     g_autofree char *complaint = take_text(complaint_file);
     if (!ran)
         return false;
+    if (is_too_long)
+        return fail(error, ERROR_FATAL,
+                    "'password-command' printed more than 1 MB\nhint: it must print the password alone");
     g_autofree char *password = g_strdup(cut_final_line_break(output));
     if (status != 0 || !*password) {
         if (*password)

@@ -2,8 +2,6 @@
  * there, until one breaks the scanner's grammar or both end a record at the same place. */
 #include "formats/text/cuts.h"
 
-#include "formats/text/scanner.h"
-
 typedef enum { AT_RECORD, AT_FIELD, BARE, BARE_ESCAPE, QUOTED, QUOTED_ESCAPE, CLOSED, CLOSED_CR, BROKEN } State;
 
 typedef struct {
@@ -25,11 +23,11 @@ static State after(const Scanner *rules, State state, char byte)
     switch (state) {
     case AT_RECORD:
     case AT_FIELD:
-        return byte == rules->quote ? QUOTED : after_bare(rules, byte);
+        return byte == rules->quote && !ends_line ? QUOTED : after_bare(rules, byte);
     case BARE:
         return after_bare(rules, byte);
     case BARE_ESCAPE:
-        return BARE;
+        return rules->for_hive && ends_line ? AT_RECORD : BARE;
     case QUOTED:
         return byte == rules->quote ? CLOSED : byte == rules->escape && !ends_line ? QUOTED_ESCAPE : QUOTED;
     case QUOTED_ESCAPE:
@@ -115,6 +113,42 @@ bool text_find_cut(Source *source, const TextStyle *style, uint64_t near, uint64
         if (!*out_cut && window.is_last)
             *out_cut = inside.state == QUOTED ? outside.first_record : limit;
     }
+    return true;
+}
+
+/* Returns how many bytes belong to the record. */
+static size_t follow_record(const Scanner *rules, Window window, State *state, size_t *fields)
+{
+    const bool only_quotes_matter = rules->escape == rules->line_delimiter;
+    const char *at = window.data, *end = at + window.size;
+    while (at < end && *state != AT_RECORD && *state != BROKEN) {
+        if (*state == QUOTED && only_quotes_matter && !(at = memchr(at, rules->quote, (size_t)(end - at))))
+            return window.size;
+        *state = after(rules, *state, *at++);
+        *fields += *state == AT_FIELD;
+    }
+    return (size_t)(at - window.data);
+}
+
+bool text_pass_record(Input *input, const Scanner *rules, size_t max_size, size_t max_fields, Scan *out_scan,
+                      GError **error)
+{
+    const uint64_t start = input_offset(input);
+    State state = AT_FIELD;
+    *out_scan = (Scan){.outcome = SCAN_MORE};
+    for (Window window = {0}; state != AT_RECORD && state != BROKEN && !window.is_last;) {
+        if (!input_peek(input, 1, &window, error))
+            return false;
+        input_skip(input, follow_record(rules, window, &state, &out_scan->field_count));
+        if (input_offset(input) - start > max_size || out_scan->field_count >= max_fields)
+            return true;
+    }
+    out_scan->outcome = state == AT_RECORD                          ? SCAN_RECORD
+                        : state == BROKEN                           ? SCAN_TEXT_AFTER_QUOTE
+                        : state == QUOTED || state == QUOTED_ESCAPE ? SCAN_OPEN_QUOTE
+                        : state == BARE_ESCAPE                      ? SCAN_OPEN_ESCAPE
+                                                                    : SCAN_UNENDED;
+    out_scan->field_count += out_scan->outcome == SCAN_RECORD || out_scan->outcome == SCAN_UNENDED;
     return true;
 }
 

@@ -1,10 +1,12 @@
 /* Rows are read a tile at a time: first the records are cut into tokens, then each column parses its own.
  * In a file of ours, what the writer never does is taken for damage. */
+#include "formats/text/cuts.h"
 #include "formats/text/reader_private.h"
 #include "formats/value/parse.h"
 
 #include <inttypes.h>
 
+#define LONG_RECORD_SIZE ((size_t)8 << 20)
 #define MAX_RECORD_SIZE ((size_t)2 << 30)
 
 static size_t bytes_scanned(const TextReader *self)
@@ -31,16 +33,33 @@ bool text_move_window(TextReader *self, size_t size, GError **error)
     return true;
 }
 
-/* The record is scanned anew each time, so the window grows by a share of its size. */
-bool text_widen_window(TextReader *self, GError **error)
+/* A record this long is more often a mistake than data, so its end is found before it is held. */
+static bool take_in_long_record(TextReader *self, GError **error)
 {
-    const size_t size = (size_t)(self->scanner.end - self->scanner.at);
-    if (size >= MAX_RECORD_SIZE)
+    const uint64_t start = position(self);
+    Input *scout = text_move_window(self, 0, error) ? input_scout(self->input, error) : NULL;
+    const size_t max_fields = MAX(self->schema->count, TEXT_MAX_COLUMNS);
+    Scan scan;
+    if (!scout || !text_pass_record(scout, &self->scanner, MAX_RECORD_SIZE, max_fields, &scan, error))
+        return false;
+    if (scan.outcome == SCAN_MORE && scan.field_count >= max_fields)
+        return fail(error, ERROR_FATAL, "line %" PRIu64 " has more than %zu fields\nhint: check the line delimiter",
+                    self->line, max_fields);
+    if (scan.outcome == SCAN_MORE)
         return fail(error, ERROR_FATAL,
                     "line %" PRIu64 ": the record is longer than 2 GB\n"
                     "hint: look for a quote that is not closed, and check the line delimiter",
                     self->line);
-    return text_move_window(self, MIN(size + size / 4 + 1, MAX_RECORD_SIZE), error);
+    const size_t size = MAX(input_offset(scout) - start, (size_t)(self->scanner.end - self->scanner.at));
+    return text_check_scan(self, scan, error) && text_move_window(self, size + 1, error);
+}
+
+/* The record is scanned anew each time, so the window grows by a share of its size. */
+bool text_widen_window(TextReader *self, GError **error)
+{
+    const size_t size = (size_t)(self->scanner.end - self->scanner.at);
+    return size < LONG_RECORD_SIZE ? text_move_window(self, size + size / 4 + 1, error)
+                                   : take_in_long_record(self, error);
 }
 
 bool text_check_scan(const TextReader *self, Scan scan, GError **error)
@@ -81,11 +100,21 @@ static bool check_not_empty(const TextReader *self, const Token *tokens, GError 
                 self->line);
 }
 
+static bool is_all_spaces(const Token *token)
+{
+    for (size_t i = 0; i < token->size; i++)
+        if (token->text[i] != ' ' && token->text[i] != '\t')
+            return false;
+    return true;
+}
+
 /* With one column, our writer leaves a line blank for an empty marker, and for an empty value that it cannot quote. */
 static bool may_be_padding(const TextReader *self, Scan scan, const Token *first)
 {
-    if (scan.field_count != 1 || first->size > 0 || first->quoted || self->is_ours)
+    if (scan.field_count != 1 || first->quoted || self->is_ours)
         return false;
+    if (first->size > 0)
+        return self->schema->count > 1 && is_all_spaces(first);
     if (self->foreign.is_foreign)
         return self->schema->count > 1 || !self->foreign.keeps_blank_lines;
     return self->schema->count > 1 ||

@@ -3,7 +3,6 @@
 
 #define TILE_TOKENS 1024
 #define MIN_TILE_ROWS 8
-#define MAX_COLUMNS 20000
 #define MAX_NAME_SIZE 4096
 
 static void text_reader_destroy(Reader *reader)
@@ -59,8 +58,9 @@ static bool measure_first_record(TextReader *self, Scan *out_scan, GError **erro
                              !memchr(self->window, '\n', (size_t)(self->scanner.end - self->window));
     if (has_only_cr && !self->is_ours)
         return fail(error, ERROR_FATAL, "line 1: lines end in CR alone\nhint: save the file with LF or CRLF");
-    if (out_scan->field_count > MAX_COLUMNS && !self->is_ours)
-        return fail(error, ERROR_FATAL, "line 1 has more than %d fields\nhint: check the line delimiter", MAX_COLUMNS);
+    if (out_scan->field_count > TEXT_MAX_COLUMNS && !self->is_ours)
+        return fail(error, ERROR_FATAL, "line 1 has more than %d fields\nhint: check the line delimiter",
+                    TEXT_MAX_COLUMNS);
     return text_check_scan(self, *out_scan, error);
 }
 

@@ -2,6 +2,8 @@
 #include "formats/text/reader.h"
 #include "formats/text/tokens.h"
 
+#define TEXT_MAX_COLUMNS 20000
+
 typedef struct {
     Reader base;
     Input *input;

@@ -377,7 +377,11 @@ def test_large_values_are_not_copied_for_long(agent, postgres):
     postgres.execute("CREATE UNLOGGED TABLE fruit (id INT, v TEXT)")
     job = export(agent, postgres.source, f"1,{'x' * 25_000_000}\n" * 3, mappers=1)
     assert agent.run_measured(job)[1] < 128
-    assert postgres.query("SELECT SUM(length(v)) FROM fruit") == [(75_000_000,)]
+    for i in range(4):
+        agent.write(f"four/{i}.csv", f"2,{'x' * 50_000_000}\n")
+    job = {"source": postgres.source, "table": "fruit", "export-dir": "four", "mappers": 4}
+    assert agent.run_measured(job)[1] < 128 + 4 * 50
+    assert postgres.query("SELECT SUM(length(v)) FROM fruit") == [(275_000_000,)]
 
 
 def test_duckdbs_large_pages_stay_within_the_memory_limit(agent, postgres):

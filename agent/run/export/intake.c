@@ -1,6 +1,7 @@
 #include "agent/run/export/intake.h"
 
 #include "agent/run/export/inspection.h"
+#include "formats/growth.h"
 
 #define TRAYS_PER_MAPPER 2
 
@@ -25,7 +26,8 @@ struct Intake {
     GQueue empty;
     GQueue full;
     unsigned tray_count;
-    size_t full_bytes; /* In the queue or with a writer. */
+    size_t full_bytes;     /* In the queue or with a writer. */
+    GThread *large_reader; /* The one mapper that may be taking in a large row. */
     unsigned next_piece;
     GQueue reading; /* The numbers of the unfinished pieces, lowest first. */
     GTimeSpan patience;
@@ -61,12 +63,33 @@ static unsigned count_queued(const Intake *self, unsigned piece)
     return count;
 }
 
+/* Mappers take turns at large rows. A turn lasts until the queue has room again, and so the row is written. */
+static void await_turn(void *intake)
+{
+    Intake *self = intake;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
+    while (self->large_reader && self->large_reader != g_thread_self())
+        g_cond_wait(&self->changed, &self->mutex);
+    self->large_reader = g_thread_self();
+}
+
+/* With the mutex held. */
+static void end_turn(Intake *self)
+{
+    if (self->large_reader != g_thread_self())
+        return;
+    self->large_reader = NULL;
+    g_cond_broadcast(&self->changed);
+}
+
 /* NULL once the work is called off. No piece may take the trays of another. */
-static Tray *take_empty(Intake *self, unsigned piece)
+static Tray *take_empty(Intake *self, unsigned piece, bool is_first)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     while (!self->error && !self->is_closing) {
         const bool has_room = self->full_bytes <= self->plan.memory / 2 && count_queued(self, piece) < TRAYS_PER_MAPPER;
+        if (has_room && !is_first) /* Opening a file may have taken in its first row. */
+            end_turn(self);
         if (has_room && self->empty.length > 0)
             return g_queue_pop_head(&self->empty);
         if (has_room && self->tray_count <= TRAYS_PER_MAPPER * self->plan.mappers) {
@@ -117,13 +140,17 @@ static bool fill(const Intake *self, Tray *tray, Reader *reader, GError **error)
 /* False with no error if the work was called off. */
 static bool read_piece(Intake *self, unsigned piece, GError **error)
 {
+    growth_watch(await_turn, self);
     g_autoptr(Reader) reader =
         feed_read(self->plan.feed, piece, self->plan.memory / self->plan.mappers, self->cancel, error);
+    growth_watch(NULL, NULL);
     uint64_t rows = 0;
-    for (Tray *tray; reader && (tray = take_empty(self, piece));) {
+    for (Tray *tray; reader && (tray = take_empty(self, piece, rows == 0));) {
         tray->parcel.piece = piece;
         tray->parcel.first_row = rows;
+        growth_watch(await_turn, self);
         const bool filled = fill(self, tray, reader, error);
+        growth_watch(NULL, NULL);
         const size_t count = filled ? tray->read->row_count : 0;
         put(self, count > 0 ? &self->full : &self->empty, tray);
         if (count == 0)
@@ -144,6 +171,7 @@ static void *work(void *intake)
         g_mutex_unlock(&self->mutex);
         goes_on = read_piece(self, piece, &error);
         g_mutex_lock(&self->mutex);
+        end_turn(self);
         g_queue_remove(&self->reading, GUINT_TO_POINTER(piece));
         g_cond_broadcast(&self->changed);
     }

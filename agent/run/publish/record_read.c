@@ -265,7 +265,9 @@ Record *record_from_json(GBytes *json, GError **error)
     json_auto_t *root =
         json_loadb(g_bytes_get_data(json, NULL), g_bytes_get_size(json), JSON_REJECT_DUPLICATES, &syntax);
     if (!root) {
-        g_autofree char *where = g_strdup_printf("no JSON at line %d", MAX(syntax.line, 1));
+        g_autofree char *where = json_error_code(&syntax) == json_error_stack_overflow
+                                     ? g_strdup_printf("JSON nested more than %d deep", JSON_PARSER_MAX_DEPTH)
+                                     : g_strdup_printf("no JSON at line %d", MAX(syntax.line, 1));
         damaged(error, where);
         return NULL;
     }

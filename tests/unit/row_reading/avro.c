@@ -119,8 +119,8 @@ Test(avro_reader, gives_values_rejects_or_a_named_fault)
 
 Test(avro_reader, names_a_codec_that_it_lacks)
 {
-    g_autoptr(GString) file = file_of_type("'int'", "xz");
+    g_autoptr(GString) file = file_of_type("'int'", "lzo");
     g_autoptr(GError) error = NULL;
     cr_expect_null(read_rows(&avro_format, file->str, file->len, &(ReaderOptions){0}, NULL, &error));
-    expect_error(error, ERROR_FATAL, "the codec 'xz' cannot be read");
+    expect_error(error, ERROR_FATAL, "the codec 'lzo' cannot be read");
 }
