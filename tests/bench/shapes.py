@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -94,9 +95,9 @@ class ShapeCases:
 
     def agent(self, file_format: str, codec: str | None = None) -> Case:
         shape = self.shape
+        query = {"query": f"{shape.select()} WHERE $CONDITIONS", "split-by": "t.n"}
         job = {"source": self.server.url, "format": file_format, "target-dir": self.cases.out.as_uri()}
-        job |= {"query": f"{shape.select()} WHERE $CONDITIONS", "split-by": "t.n"} if shape.joined else {}
-        job |= {} if shape.joined else {"table": shape.table}
+        job |= query if shape.joined else {"table": shape.table}
         job |= {"partition-by": shape.partition_by} if shape.partition_by else {}
         job |= {"compression": codec} if codec else {}
         return self.case("agent", self.cases.agent_command(job), file_format, codec)
@@ -110,14 +111,14 @@ class ShapeCases:
 
 
 def shape_cases(scratch: Path) -> Iterator[Case]:
-    """From MariaDB, where DuckDB is slow, only Parquet is written."""
+    """From MariaDB, where DuckDB is slow, only Parquet is written, and DuckDB runs once."""
     cases = Cases(scratch)
     for shape in SHAPES:
         of = ShapeCases(cases, POSTGRES, shape)
         yield from (of.floor(), *map(of.agent, ("parquet", "avro", "text")), *map(of.duckdb, ("parquet", "text")))
         if shape.mariadb_columns:
             of = ShapeCases(cases, MARIADB, shape)
-            yield from (of.floor(), of.agent("parquet"), of.duckdb("parquet"))
+            yield from (of.floor(), of.agent("parquet"), replace(of.duckdb("parquet"), once=True))
 
 
 def codec_cases(scratch: Path) -> Iterator[Case]:
