@@ -25,7 +25,9 @@ DictionaryBudget dictionary_budget(size_t bytes, size_t column_count)
 {
     /* Few columns need many entries, so one may count on eight times its share. */
     const size_t entries = 8 * bytes / column_count / (sizeof(uint64_t) + SLOTS_PER_ENTRY * sizeof(uint16_t));
-    DictionaryBudget budget = {bytes, SPARSE_TABLE_SLOTS, CLAMP(entries, LEAST_LIKELY_ENTRIES, MAX_ENTRIES)};
+    DictionaryBudget budget = {bytes, SPARSE_TABLE_SLOTS,
+                               entries < LEAST_LIKELY_ENTRIES ? SLOTS_PER_ENTRY / 2 : SLOTS_PER_ENTRY,
+                               CLAMP(entries, LEAST_LIKELY_ENTRIES, MAX_ENTRIES)};
     /* Empty tables may take an eighth of it. */
     while (budget.min_slots * sizeof(uint16_t) * column_count > bytes / 8)
         budget.min_slots /= 2;
@@ -117,7 +119,7 @@ static bool charge(Dictionary *self, size_t bytes)
 static bool grow(Dictionary *self)
 {
     const size_t capacity = MAX(FIRST_CAPACITY, 2 * self->capacity);
-    const size_t slot_count = MAX(self->budget->min_slots, SLOTS_PER_ENTRY * capacity);
+    const size_t slot_count = MAX(self->budget->min_slots, self->budget->slots_per_entry * capacity);
     const size_t old_slot_count = self->slots ? (size_t)1 << self->slot_bits : 0;
     const bool has_bytes = self->stored == STORED_BYTES || self->stored == STORED_WIDE;
     const size_t entry_size = sizeof *self->keys + (has_bytes ? sizeof *self->offsets : 0);

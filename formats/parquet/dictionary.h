@@ -4,7 +4,8 @@
 /* The memory that the dictionaries of one file share, so that the columns which need it get it. */
 typedef struct {
     size_t bytes_left;
-    size_t min_slots;      /* A power of two. A sparse table has few collisions, which are what a look-up costs. */
+    size_t min_slots; /* A power of two. A sparse table has few collisions, which are what a look-up costs. */
+    size_t slots_per_entry;
     size_t likely_entries; /* A column that is heading for far more is given up early, and leaves them room. */
 } DictionaryBudget;
 
