@@ -1,7 +1,12 @@
 #include "formats/batch_rows.h"
 
+#include "formats/bitmap.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/* Rows that follow each other for this long, on average, are quicker to copy together. */
+#define LONG_RANGE 16
 
 static void append_values(Column *to, size_t first, const Column *from, const uint32_t *rows, size_t count)
 {
@@ -20,8 +25,57 @@ static void append_values(Column *to, size_t first, const Column *from, const ui
     }
 }
 
+static void append_range(Column *to, size_t at, const Column *from, size_t first, size_t count)
+{
+    if (from->stored == STORED_BYTES) {
+        const uint32_t *restrict offsets = from->offsets + first;
+        uint32_t *restrict moved = to->offsets + at;
+        const uint32_t shift = (uint32_t)to->bytes.size - offsets[0];
+        for (size_t i = 1; i <= count; i++)
+            moved[i] = offsets[i] + shift;
+        buffer_append(&to->bytes, from->bytes.data + offsets[0], offsets[count] - offsets[0]);
+    } else if (from->stored == STORED_WIDE) {
+        memcpy(to->wides + at, from->wides + first, count * sizeof(Int128));
+    } else {
+        memcpy(to->integers + at, from->integers + first, count * sizeof(int64_t));
+    }
+    for (size_t done = 0, size; from->null_count > 0 && done < count; done += size) {
+        size = MIN(bitmap_piece(first + done, count - done), bitmap_piece(at + done, count - done));
+        to->null_count += bitmap_keep(to->validity, at + done, size, bitmap_get(from->validity, first + done, size));
+    }
+}
+
+void batch_append_range(Batch *to, const Batch *from, const size_t *columns, size_t first, size_t count)
+{
+    for (size_t i = 0; i < to->schema->count; i++)
+        append_range(&to->columns[i], to->row_count, &from->columns[columns ? columns[i] : i], first, count);
+    to->row_count += count;
+}
+
+static size_t count_ranges(const uint32_t *rows, size_t count)
+{
+    size_t ranges = 1;
+    for (size_t i = 1; i < count; i++)
+        ranges += rows[i] != rows[i - 1] + 1;
+    return ranges;
+}
+
+static void append_ranges(Batch *to, const Batch *from, const size_t *columns, const uint32_t *rows, size_t count)
+{
+    for (size_t start = 0, end = 1; start < count; end++) {
+        if (end < count && rows[end] == rows[end - 1] + 1)
+            continue;
+        batch_append_range(to, from, columns, rows[start], end - start);
+        start = end;
+    }
+}
+
 void batch_append_rows(Batch *to, const Batch *from, const size_t *columns, const uint32_t *rows, size_t count)
 {
+    if (count_ranges(rows, count) * LONG_RANGE <= count) {
+        append_ranges(to, from, columns, rows, count);
+        return;
+    }
     const size_t first = to->row_count;
     for (size_t index = 0; index < to->schema->count; index++) {
         const Column *source = &from->columns[columns ? columns[index] : index];
@@ -34,6 +88,14 @@ void batch_append_rows(Batch *to, const Batch *from, const size_t *columns, cons
         }
     }
     to->row_count += count;
+}
+
+size_t batch_bytes(const Batch *self)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < self->schema->count; i++)
+        size += self->columns[i].bytes.size;
+    return size;
 }
 
 static inline UInt128 hash_value(const void *data, size_t size, uint64_t seed)

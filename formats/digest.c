@@ -1,11 +1,13 @@
 #include "formats/digest.h"
 
+#include "formats/bitmap.h"
+
 #include <math.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* A tile's hashes should fit the processor's nearest caches. */
+/* A tile's hashes should fit the processor's nearest caches, and its validity one word. */
 #define TILE_ROWS 64
 
 /* SplitMix64's finaliser: one to one, and every bit of the input moves every bit of the result. */
@@ -68,7 +70,7 @@ static void condense(Digest *self, const Column *column, size_t first, size_t co
     }
 }
 
-static void add_tile(Digest *self, const Batch *batch, size_t first, size_t count)
+G_ALWAYS_INLINE static inline void add_tile(Digest *self, const Batch *batch, size_t first, size_t count)
 {
     uint64_t rows[TILE_ROWS] = {0};
     for (size_t index = 0; index < self->column_count; index++) {
@@ -78,15 +80,21 @@ static void add_tile(Digest *self, const Batch *batch, size_t first, size_t coun
 
         /* The seed keeps two columns from trading values unseen. */
         const uint64_t seed = mix(index + 1);
-        ColumnDigest sums = self->columns[index];
+        const uint64_t nulls = ~bitmap_get(column->validity, first, count) & bitmap_mask(count);
+        uint64_t sum = 0;
         for (size_t i = 0; i < count; i++) {
-            const bool valid = column_is_valid(column, first + i);
-            hashes[i] = valid ? mix(hashes[i] + seed) : seed;
-            sums.nulls += !valid;
-            sums.values += hashes[i];
-            rows[i] += hashes[i];
+            hashes[i] = mix(hashes[i] + seed);
+            sum += hashes[i];
         }
-        self->columns[index] = sums;
+        for (uint64_t left = nulls; left; left &= left - 1) {
+            uint64_t *hash = &hashes[__builtin_ctzll(left)];
+            sum += seed - *hash;
+            *hash = seed;
+        }
+        for (size_t i = 0; i < count; i++)
+            rows[i] += hashes[i];
+        self->columns[index].nulls += (uint64_t)__builtin_popcountll(nulls);
+        self->columns[index].values += sum;
     }
     for (size_t index = 0; index < self->column_count; index++) {
         uint64_t sum = 0;
@@ -96,6 +104,20 @@ static void add_tile(Digest *self, const Batch *batch, size_t first, size_t coun
     }
     for (size_t i = 0; i < count; i++)
         self->rows += mix(rows[i]);
+}
+
+/* AVX-512 is the first to multiply 64-bit lanes. */
+#ifdef __x86_64__
+#define WITH_VECTORS __attribute__((target("avx512dq")))
+#define HAS_VECTORS __builtin_cpu_supports("avx512dq")
+#else
+#define WITH_VECTORS
+#define HAS_VECTORS false
+#endif
+
+WITH_VECTORS static void add_tile_with_vectors(Digest *self, const Batch *batch, size_t first)
+{
+    add_tile(self, batch, first, TILE_ROWS);
 }
 
 Digest *digest_new(size_t column_count, const TextStyle *style)
@@ -112,7 +134,10 @@ Digest *digest_new(size_t column_count, const TextStyle *style)
 
 void digest_add(Digest *self, const Batch *batch)
 {
-    for (size_t first = 0; first < batch->row_count; first += TILE_ROWS)
+    size_t first = 0;
+    for (; HAS_VECTORS && first + TILE_ROWS <= batch->row_count; first += TILE_ROWS)
+        add_tile_with_vectors(self, batch, first);
+    for (; first < batch->row_count; first += TILE_ROWS)
         add_tile(self, batch, first, MIN(batch->row_count - first, TILE_ROWS));
     self->row_count += batch->row_count;
 }

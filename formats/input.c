@@ -41,11 +41,16 @@ struct Input {
     size_t frame_left;
 };
 
+static size_t largest_fetch(const Source *source)
+{
+    return source->is_near ? STEP_SIZE : FETCH_SIZE;
+}
+
 static bool copy_more(Input *self, GError **error)
 {
     if (self->chunk_left == 0 && self->fetched < self->end) {
         const size_t size = MIN(self->end - self->fetched, self->fetch_size);
-        self->fetch_size = MIN(2 * self->fetch_size, FETCH_SIZE);
+        self->fetch_size = MIN(2 * self->fetch_size, largest_fetch(self->source));
         g_clear_pointer(&self->chunk, g_bytes_unref);
         self->chunk = source_read(self->source, self->fetched, size, error);
         if (!self->chunk)
@@ -236,7 +241,7 @@ Input *input_new(Source *source, Codec codec)
     buffer_grow(&self->buffer, 0);
     self->codec = codec;
     self->end = source->size;
-    self->fetch_size = FETCH_SIZE;
+    self->fetch_size = largest_fetch(source);
     if (codecs[codec].expand)
         self->packed = input_new(source, CODEC_NONE);
     else

@@ -27,6 +27,7 @@ typedef struct {
 struct Source {
     const SourceDriver *driver;
     uint64_t size;
+    bool is_near; /* A read costs so little that small ones are quicker: they reuse memory that is in the cache. */
 };
 
 /* Batches coming from a query or a file. */

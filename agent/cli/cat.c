@@ -3,6 +3,7 @@
 #include "agent/cli/output.h"
 #include "agent/cli/print_rows.h"
 #include "agent/run/read/scan.h"
+#include "formats/write_behind.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -68,7 +69,7 @@ static bool print_file(const Scan *scan, const DataFile *file, Writer *printer, 
     while (reader && reader_read(reader, batch, error)) {
         batch->row_count = MIN(batch->row_count, *rows_left);
         *rows_left -= batch->row_count;
-        if (!writer_write(printer, batch, error))
+        if (batch->row_count > 0 && !writer_write(printer, batch, error))
             return false;
         if (batch->row_count == 0 || *rows_left == 0)
             return true;
@@ -83,7 +84,7 @@ static bool print_rows(const Scan *scan, PrinterOpener open_printer, uint64_t li
         return false;
     if (scan->schema->count == 0)
         return true;
-    g_autoptr(Writer) printer = open_printer(&standard_output, scan->schema);
+    g_autoptr(Writer) printer = write_behind_new(open_printer(&standard_output, scan->schema));
     for (unsigned i = 0; i < listing->files->len && limit > 0; i++)
         if (!print_file(scan, listing->files->pdata[i], printer, &limit, error))
             return false;

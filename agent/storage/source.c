@@ -29,6 +29,6 @@ Source *storage_source_new(Storage *storage, const char *path, uint64_t length)
 {
     static const SourceDriver driver = {.read = read_range, .destroy = destroy};
     StorageSource *self = g_new(StorageSource, 1);
-    *self = (StorageSource){{&driver, length}, storage, g_strdup(path)};
+    *self = (StorageSource){{&driver, length, storage->driver->is_posix}, storage, g_strdup(path)};
     return &self->base;
 }

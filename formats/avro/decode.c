@@ -7,17 +7,17 @@
 /* Up to this size, copying a fixed amount is quicker than copying the right one. */
 #define SHORT_BYTES 48
 
-/* Where a value goes. */
+/* Where a value goes. It is passed by value, so that it stays in registers. */
 typedef struct {
     const AvroField *field;
     Batch *batch;
     Column *column;
+    size_t row;
     const char *end; /* Of the block. */
 } Slot;
 
-/* Returns what follows the value, or NULL if it makes no sense. A value of bounded size is read without looking
- * for the end, so the result may lie a few bytes past it. */
-typedef const char *(*Decoder)(const char *at, const Slot *slot);
+/* Each decode_ function returns what follows the value, or NULL if it makes no sense. A value of bounded size is read
+ * without looking for the end, so the result may lie a few bytes past it. */
 
 static const char *get_large_varint(const char *at, uint64_t *out_value)
 {
@@ -61,116 +61,115 @@ bool avro_take_long(AvroBytes *bytes, int64_t *out_value)
 }
 
 /* Returns the start of a value of type bytes, string or fixed, if all of it is there. */
-G_ALWAYS_INLINE static inline const char *get_bytes(const char *at, const Slot *slot, size_t *out_size)
+G_ALWAYS_INLINE static inline const char *get_bytes(const char *at, Slot slot, size_t *out_size)
 {
-    int64_t size = slot->field->fixed_size;
+    int64_t size = slot.field->fixed_size;
     if (size < 0 && G_LIKELY(!(*at & 0x81)))
         size = *at++ >> 1;
     else if (size < 0)
         at = get_long(at, &size);
     *out_size = (size_t)size;
-    return at && size >= 0 && size <= slot->end - at ? at : NULL;
+    return at && size >= 0 && size <= slot.end - at ? at : NULL;
 }
 
-static void reject_text(const Slot *slot, const char *text, const char *end)
+G_GNUC_NO_INLINE static void reject_text(Slot slot, const char *text, const char *end)
 {
-    batch_reject(slot->batch, (size_t)(slot->column - slot->batch->columns), slot->batch->row_count, text,
-                 (size_t)(end - text));
+    batch_reject(slot.batch, (size_t)(slot.column - slot.batch->columns), slot.row, text, (size_t)(end - text));
 }
 
-static void reject_number(const Slot *slot, int64_t value)
+G_GNUC_NO_INLINE static void reject_number(Slot slot, int64_t value)
 {
     char text[PRINT_ROOM];
     reject_text(slot, text, print_integer(text, value));
 }
 
 /* `encoded` is the number in the file. */
-static inline void set_integer_if(const Slot *slot, bool fits, int64_t value, int64_t encoded)
+static inline void set_integer_if(Slot slot, bool fits, int64_t value, int64_t encoded)
 {
     if (G_LIKELY(fits))
-        slot->column->integers[slot->batch->row_count] = value;
+        slot.column->integers[slot.row] = value;
     else
         reject_number(slot, encoded);
 }
 
-static const char *decode_null(const char *at, const Slot *slot)
+static const char *decode_null(const char *at, Slot slot)
 {
-    column_set_null(slot->column, slot->batch->row_count);
+    column_set_null(slot.column, slot.row);
     return at;
 }
 
-static const char *decode_boolean(const char *at, const Slot *slot)
+static const char *decode_boolean(const char *at, Slot slot)
 {
-    slot->column->integers[slot->batch->row_count] = (uint8_t)*at;
+    slot.column->integers[slot.row] = (uint8_t)*at;
     return (uint8_t)*at <= 1 ? at + 1 : NULL;
 }
 
-static const char *decode_int(const char *at, const Slot *slot)
+static const char *decode_int(const char *at, Slot slot)
 {
     int64_t value;
     at = get_long(at, &value);
-    slot->column->integers[slot->batch->row_count] = value;
+    slot.column->integers[slot.row] = value;
     return value == (int32_t)value ? at : NULL;
 }
 
-static const char *decode_long(const char *at, const Slot *slot)
+static const char *decode_long(const char *at, Slot slot)
 {
-    return get_long(at, &slot->column->integers[slot->batch->row_count]);
+    return get_long(at, &slot.column->integers[slot.row]);
 }
 
-static const char *decode_float(const char *at, const Slot *slot)
+static const char *decode_float(const char *at, Slot slot)
 {
     const uint32_t bits = (uint32_t)load_half_word(at);
     float value;
     memcpy(&value, &bits, sizeof value);
-    slot->column->reals[slot->batch->row_count] = value;
+    slot.column->reals[slot.row] = value;
     return at + sizeof value;
 }
 
-static const char *decode_double(const char *at, const Slot *slot)
+static const char *decode_double(const char *at, Slot slot)
 {
     const uint64_t bits = load_word(at);
-    memcpy(&slot->column->reals[slot->batch->row_count], &bits, sizeof bits);
+    memcpy(&slot.column->reals[slot.row], &bits, sizeof bits);
     return at + sizeof bits;
 }
 
-static const char *decode_bytes(const char *at, const Slot *slot)
+static const char *decode_bytes(const char *at, Slot slot)
 {
     size_t size;
     at = get_bytes(at, slot, &size);
     if (!at)
         return NULL;
-    char *out = buffer_reserve(&slot->column->bytes, size);
+    char *out = buffer_reserve(&slot.column->bytes, size);
     if (size > SHORT_BYTES)
         memcpy(out, at, size);
     else
         memcpy(out, at, SHORT_BYTES);
-    column_end_bytes(slot->column, slot->batch->row_count, out + size);
+    column_end_bytes(slot.column, slot.row, out + size);
     return at + size;
 }
 
-static const char *decode_enum(const char *at, const Slot *slot)
+G_GNUC_NO_INLINE static const char *decode_enum(const char *at, Slot slot)
 {
     int64_t index;
     at = get_long(at, &index);
-    if (index < 0 || index >= slot->field->symbols->len)
+    if (index < 0 || index >= slot.field->symbols->len)
         return NULL;
-    const char *symbol = slot->field->symbols->pdata[index];
-    column_set_bytes(slot->column, slot->batch->row_count, symbol, strlen(symbol));
+    const char *symbol = slot.field->symbols->pdata[index];
+    column_set_bytes(slot.column, slot.row, symbol, strlen(symbol));
     return at;
 }
 
-static const char *decode_uuid(const char *at, const Slot *slot)
+G_GNUC_NO_INLINE static const char *decode_uuid(const char *at, Slot slot)
 {
-    char *out = buffer_reserve(&slot->column->bytes, PRINT_ROOM);
-    column_end_bytes(slot->column, slot->batch->row_count, print_uuid(out, at));
+    char *out = buffer_reserve(&slot.column->bytes, PRINT_ROOM);
+    column_end_bytes(slot.column, slot.row, print_uuid(out, at));
     return at + UUID_BYTES;
 }
 
-static const char *decode_duration(const char *at, const Slot *slot)
+G_GNUC_NO_INLINE static const char *decode_duration(const char *at, Slot slot)
 {
-    char *out = buffer_reserve(&slot->column->bytes, 2 * PRINT_ROOM);
-    column_end_bytes(slot->column, slot->batch->row_count, print_interval(out, at));
+    char *out = buffer_reserve(&slot.column->bytes, 2 * PRINT_ROOM);
+    column_end_bytes(slot.column, slot.row, print_interval(out, at));
     return at + INTERVAL_BYTES;
 }
 
@@ -183,14 +182,14 @@ static size_t sign_padding(const char *bytes, size_t size)
     return count;
 }
 
-static void reject_bytes(const Slot *slot, const char *bytes, size_t size)
+G_GNUC_NO_INLINE static void reject_bytes(Slot slot, const char *bytes, size_t size)
 {
     enum { SHOWN = 32 };
     char text[3 * SHOWN + PRINT_ROOM];
     reject_text(slot, text, print_hex(text, bytes, MIN(size, SHOWN)));
 }
 
-static const char *decode_decimal(const char *at, const Slot *slot)
+static const char *decode_decimal(const char *at, Slot slot)
 {
     size_t size;
     at = get_bytes(at, slot, &size);
@@ -209,12 +208,12 @@ static const char *decode_decimal(const char *at, const Slot *slot)
         return at + size;
     }
 
-    if (G_UNLIKELY(value >= slot->field->bound || value <= -slot->field->bound))
+    if (G_UNLIKELY(value >= slot.field->bound || value <= -slot.field->bound))
         reject_bytes(slot, at, size);
-    else if (slot->column->stored == STORED_WIDE)
-        slot->column->wides[slot->batch->row_count] = value;
+    else if (slot.column->stored == STORED_WIDE)
+        slot.column->wides[slot.row] = value;
     else
-        slot->column->integers[slot->batch->row_count] = (int64_t)value;
+        slot.column->integers[slot.row] = (int64_t)value;
     return at + size;
 }
 
@@ -236,21 +235,21 @@ static size_t magnitude_digits(const char *bytes, size_t size, uint8_t *digits)
     return count;
 }
 
-static const char *decode_long_decimal(const char *at, const Slot *slot)
+G_GNUC_NO_INLINE static const char *decode_long_decimal(const char *at, Slot slot)
 {
     enum { MAX_BYTES = AVRO_MAX_DECIMAL_DIGITS / 2 };
     size_t size;
     at = get_bytes(at, slot, &size);
     if (!at)
         return NULL;
-    const size_t padding = sign_padding(at, size), scale = slot->field->scale;
+    const size_t padding = sign_padding(at, size), scale = slot.field->scale;
     if (size == 0 || size - padding > MAX_BYTES) {
         reject_bytes(slot, at, size);
         return at + size;
     }
     uint8_t digits[3 * MAX_BYTES] = {0};
     const size_t count = magnitude_digits(at + padding, size - padding, digits);
-    char *out = buffer_reserve(&slot->column->bytes, sizeof digits + 2);
+    char *out = buffer_reserve(&slot.column->bytes, sizeof digits + 2);
     if (*at & 0x80)
         *out++ = '-';
     for (size_t place = MAX(count, scale + 1); place > 0; place--) {
@@ -258,11 +257,11 @@ static const char *decode_long_decimal(const char *at, const Slot *slot)
             *out++ = '.';
         *out++ = (char)('0' + digits[place - 1]);
     }
-    column_end_bytes(slot->column, slot->batch->row_count, out);
+    column_end_bytes(slot.column, slot.row, out);
     return at + size;
 }
 
-static const char *decode_date(const char *at, const Slot *slot)
+static const char *decode_date(const char *at, Slot slot)
 {
     int64_t days;
     at = get_long(at, &days);
@@ -279,58 +278,83 @@ static inline bool to_micros(int64_t value, unsigned scale, int64_t *out_micros)
     return value % 1000 == 0;
 }
 
-static const char *decode_time(const char *at, const Slot *slot)
+G_GNUC_NO_INLINE static const char *decode_time(const char *at, Slot slot)
 {
     int64_t value, micros;
     at = get_long(at, &value);
-    if (to_micros(value, slot->field->scale, &micros) && micros >= 0 && micros <= MICROS_PER_DAY)
-        column_end_bytes(slot->column, slot->batch->row_count,
-                         print_time(buffer_reserve(&slot->column->bytes, PRINT_ROOM), micros));
+    if (to_micros(value, slot.field->scale, &micros) && micros >= 0 && micros <= MICROS_PER_DAY)
+        column_end_bytes(slot.column, slot.row, print_time(buffer_reserve(&slot.column->bytes, PRINT_ROOM), micros));
     else
         reject_number(slot, value);
     return at;
 }
 
-static const char *decode_timestamp(const char *at, const Slot *slot)
+static const char *decode_timestamp(const char *at, Slot slot)
 {
     int64_t value, micros;
     at = get_long(at, &value);
-    const bool fits = to_micros(value, slot->field->scale, &micros) && timestamp_in_range(micros);
+    const bool fits = to_micros(value, slot.field->scale, &micros) && timestamp_in_range(micros);
     set_integer_if(slot, fits, micros, value);
     return at;
 }
 
-static const Decoder decoders[] = {
-    [AVRO_NULL] = decode_null,         [AVRO_BOOLEAN] = decode_boolean, [AVRO_INT] = decode_int,
-    [AVRO_LONG] = decode_long,         [AVRO_FLOAT] = decode_float,     [AVRO_DOUBLE] = decode_double,
-    [AVRO_BYTES] = decode_bytes,       [AVRO_ENUM] = decode_enum,       [AVRO_UUID] = decode_uuid,
-    [AVRO_DURATION] = decode_duration, [AVRO_DECIMAL] = decode_decimal, [AVRO_LONG_DECIMAL] = decode_long_decimal,
-    [AVRO_DATE] = decode_date,         [AVRO_TIME] = decode_time,       [AVRO_TIMESTAMP] = decode_timestamp,
-};
-
-G_ALWAYS_INLINE static inline const char *decode_field(const char *at, const Slot *slot)
+G_ALWAYS_INLINE static inline const char *decode_field(const char *at, Slot slot)
 {
-    const AvroField *field = slot->field;
-    if (field->is_union) {
-        const int branch = (uint8_t)*at++;
-        if (branch != field->value_branch)
-            return branch == field->null_branch ? decode_null(at, slot) : NULL;
+    const AvroField *field = slot.field;
+    if (field->is_union && (uint8_t)*at++ != field->value_branch)
+        return (uint8_t)at[-1] == field->null_branch ? decode_null(at, slot) : NULL;
+    switch (field->kind) {
+    case AVRO_NULL:
+        return decode_null(at, slot);
+    case AVRO_BOOLEAN:
+        return decode_boolean(at, slot);
+    case AVRO_INT:
+        return decode_int(at, slot);
+    case AVRO_LONG:
+        return decode_long(at, slot);
+    case AVRO_FLOAT:
+        return decode_float(at, slot);
+    case AVRO_DOUBLE:
+        return decode_double(at, slot);
+    case AVRO_BYTES:
+        return decode_bytes(at, slot);
+    case AVRO_ENUM:
+        return decode_enum(at, slot);
+    case AVRO_UUID:
+        return decode_uuid(at, slot);
+    case AVRO_DURATION:
+        return decode_duration(at, slot);
+    case AVRO_DECIMAL:
+        return decode_decimal(at, slot);
+    case AVRO_LONG_DECIMAL:
+        return decode_long_decimal(at, slot);
+    case AVRO_DATE:
+        return decode_date(at, slot);
+    case AVRO_TIME:
+        return decode_time(at, slot);
+    case AVRO_TIMESTAMP:
+        return decode_timestamp(at, slot);
     }
-    return decoders[field->kind](at, slot);
+    return NULL;
 }
 
-bool avro_decode_row(AvroBytes *bytes, const AvroField *fields, Batch *batch, size_t *out_column)
+bool avro_decode_rows(AvroBytes *bytes, const AvroField *fields, size_t count, Batch *batch, size_t *out_column)
 {
-    const char *at = bytes->at;
+    const char *at = bytes->at, *end = bytes->end;
     const AvroField *last = fields + batch->schema->count;
-    for (Slot slot = {fields, batch, batch->columns, bytes->end}; slot.field < last; slot.field++, slot.column++) {
-        at = decode_field(at, &slot);
-        if (G_UNLIKELY(!at || at > slot.end)) {
-            *out_column = (size_t)(slot.field - fields);
-            return false;
+    size_t held = 0;
+    for (size_t row = batch->row_count; count > 0 && held < BATCH_BYTES; count--) {
+        held = 0;
+        for (Slot slot = {fields, batch, batch->columns, row, end}; slot.field < last; slot.field++, slot.column++) {
+            at = decode_field(at, slot);
+            if (G_UNLIKELY(!at || at > end)) {
+                *out_column = (size_t)(slot.field - fields);
+                return false;
+            }
+            held += slot.column->bytes.size;
         }
+        batch->row_count = ++row;
     }
     bytes->at = at;
-    batch->row_count++;
     return true;
 }

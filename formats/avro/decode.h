@@ -44,5 +44,6 @@ typedef struct {
 /* False if the number is cut or too long. */
 bool avro_take_long(AvroBytes *bytes, int64_t *out_value);
 
-/* Adds a row to the batch. If its bytes are cut or make no sense, returns false with the field in `out_column`. */
-bool avro_decode_row(AvroBytes *bytes, const AvroField *fields, Batch *batch, size_t *out_column);
+/* Adds from 1 to `count` rows to the batch, and stops once it has BATCH_BYTES. If the next row's bytes are cut or make
+ * no sense, returns false with the field in `out_column`. */
+bool avro_decode_rows(AvroBytes *bytes, const AvroField *fields, size_t count, Batch *batch, size_t *out_column);

@@ -2,6 +2,7 @@
 
 #include "formats/avro/fields.h"
 #include "formats/avro/habits.h"
+#include "formats/batch_rows.h"
 #include "formats/decompress.h"
 #include "formats/input.h"
 #include "formats/value/parse.h"
@@ -109,24 +110,23 @@ static bool read_block(AvroReader *self, GError **error)
     return true;
 }
 
-/* Enums and long decimals take more room in a batch than in the file, so the batch itself is measured. */
-static bool is_full(const Batch *batch)
+static bool decode_rows(AvroReader *self, Batch *batch, GError **error)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < batch->schema->count; i++)
-        size += batch->columns[i].bytes.size;
-    return size >= BATCH_BYTES || batch->row_count == batch->row_capacity;
+    const size_t before = batch->row_count;
+    const size_t count = MIN((size_t)(self->row_count - self->rows_done), batch->row_capacity - before);
+    size_t column;
+    const bool decoded = avro_decode_rows(&self->rows, (const AvroField *)self->fields->data, count, batch, &column);
+    self->rows_done += (int64_t)(batch->row_count - before);
+    return decoded || fail(error, ERROR_FATAL, "row %" PRId64 ", column '%s': the value is cut or damaged",
+                           self->rows_done + 1, batch->schema->fields[column].name);
 }
 
 static bool fill_batch(AvroReader *self, Batch *batch, GError **error)
 {
-    while (!is_full(batch)) {
-        size_t column;
+    while (batch->row_count < batch->row_capacity && batch_bytes(batch) < BATCH_BYTES) {
         if (self->rows_done < self->row_count) {
-            self->rows_done++;
-            if (!avro_decode_row(&self->rows, (const AvroField *)self->fields->data, batch, &column))
-                return fail(error, ERROR_FATAL, "row %" PRId64 ", column '%s': the value is cut or damaged",
-                            self->rows_done, batch->schema->fields[column].name);
+            if (!decode_rows(self, batch, error))
+                return false;
         } else if (self->rows.at != self->rows.end) {
             return fail(error, ERROR_FATAL, "it holds more than its %" PRId64 " rows, so the file is damaged",
                         self->row_count);

@@ -8,6 +8,7 @@
 #include "agent/run/overlay/shape.h"
 #include "agent/run/rewrite/merge_key.h"
 #include "formats/batch_rows.h"
+#include "formats/write_behind.h"
 
 #define KEYS_PERCENT 40 /* Of the memory. */
 #define WRITER_PERCENT 25
@@ -77,6 +78,8 @@ static bool copy_old(void *run, const Batch *batch, GError **error)
             !key_set_has(self->slice.keys, &self->keys, &keys[row]))
             self->kept_rows[count++] = row;
     }
+    if (count == batch->row_count)
+        return writer_write(self->writer, batch, error);
     batch_reset(self->kept);
     batch_append_rows(self->kept, batch, NULL, self->kept_rows, count);
     return count == 0 || writer_write(self->writer, self->kept, error);
@@ -92,7 +95,8 @@ static bool copy_rows(Run *self, GError **error)
         .record_name = name,
         .memory = self->overlay->memory / 100 * WRITER_PERCENT,
     };
-    self->writer = file_series_new(0, NULL, schema, &options, self->publisher, self->cancel, self->record->files);
+    self->writer = write_behind_new(
+        file_series_new(0, NULL, schema, &options, self->publisher, self->cancel, self->record->files));
     self->kept = batch_new(schema);
     self->kept_rows = g_new(uint32_t, self->kept->row_capacity);
     if (!side_visit(&self->new, schema, copy_new, self, self->cancel, error))

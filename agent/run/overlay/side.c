@@ -98,12 +98,12 @@ static bool visit_file(const Side *self, const DataFile *file, Batch *batch, Bat
         return data_file_blame(self->listing, file, error);
     for (uint64_t rows = 0; cancel_check(cancel, error) && reader_read(reader, batch, error);
          rows += batch->row_count) {
-        if (batch->row_count == 0)
-            return true;
         if (!batch_refuse_rejects(batch, rows, error))
             return data_file_blame(self->listing, file, error);
         if (!visit(context, batch, error))
             return storage_blame(self->location->storage, "merge", file->path, error);
+        if (batch->row_count == 0)
+            return true;
     }
     return false;
 }

@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 /* Files with no commit record are taken to be as `schema`, which may be NULL, and `text` say. */
 bool side_choose_reading(Side *self, Schema *schema, const TextStyle *text, GError **error);
 
-/* Returns true to go on. */
+/* Returns true to go on. Each file ends with a batch of no rows. */
 typedef bool (*BatchVisitor)(void *context, const Batch *batch, GError **error);
 
 /* Shows every row in the columns of `schema`, and refuses a value that does not fit. Errors name the file. */

@@ -1,8 +1,9 @@
 #include "agent/run/read/checksum.h"
 
-#include <xxhash.h>
+#include "formats/xxh3.h"
 
 #define READ_SIZE ((size_t)8 << 20)
+#define NEAR_READ_SIZE ((size_t)256 << 10)
 
 /* A reader may step over this much, such as Parquet's first four bytes, and still be followed. */
 #define SMALL_GAP 4096
@@ -41,7 +42,7 @@ Checksum *checksum_new(Source *source)
 {
     static const SourceDriver driver = {.read = view_read, .destroy = view_destroy};
     Checksum *self = g_new(Checksum, 1);
-    *self = (Checksum){.view = {&driver, source->size}, .source = source, .state = XXH3_createState()};
+    *self = (Checksum){.view = {&driver, source->size, source->is_near}, .source = source, .state = XXH3_createState()};
     XXH3_64bits_reset(self->state);
     return self;
 }
@@ -54,7 +55,8 @@ Source *checksum_source(Checksum *self)
 bool checksum_finish(Checksum *self, uint64_t *out_value, GError **error)
 {
     while (self->position < self->source->size) {
-        const size_t size = MIN(self->source->size - self->position, READ_SIZE);
+        const size_t size =
+            MIN(self->source->size - self->position, self->source->is_near ? NEAR_READ_SIZE : READ_SIZE);
         g_autoptr(GBytes) bytes = read_and_add(self, self->position, size, error);
         if (!bytes)
             return false;

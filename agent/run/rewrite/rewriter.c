@@ -8,6 +8,7 @@
 #include "formats/batch_rows.h"
 #include "formats/cast.h"
 #include "formats/input.h"
+#include "formats/write_behind.h"
 
 #define MB ((size_t)1000000)
 #define COPY_TRIES 3
@@ -22,7 +23,10 @@ void rewriter_share_memory(Rewriter *self, size_t memory, unsigned tasks)
     const size_t fixed = BATCHES_BYTES + publisher_sink_bytes(self->publisher);
     const size_t wanted = fixed + (self->record->layout.format == FORMAT_PARQUET ? ROW_GROUPS_BYTES : STREAMS_BYTES);
     self->threads = (unsigned)MAX(MIN(memory / wanted, MIN(self->job->mappers, tasks)), 1);
-    const size_t each = MAX(memory / self->threads, fixed + BATCHES_BYTES) - fixed;
+    self->writes_behind =
+        2 * self->threads <= self->job->mappers && memory / self->threads >= wanted + WRITE_BEHIND_BYTES;
+    const size_t held = fixed + (self->writes_behind ? WRITE_BEHIND_BYTES : 0);
+    const size_t each = MAX(memory / self->threads, held + BATCHES_BYTES) - held;
     self->reader_memory = self->writer_memory = MIN(each / 2, 24 * MB);
 }
 
@@ -147,6 +151,8 @@ static GPtrArray *try_copy(const Rewriter *self, const GPtrArray *files, RowChoi
     const char *folder = ((const StagedFile *)files->pdata[0])->folder;
     g_autoptr(Writer) writer =
         file_series_new(0, folder, self->record->schema, &options, self->publisher, self->cancel, copies);
+    if (self->writes_behind)
+        writer = write_behind_new(writer);
     for (unsigned i = 0; i < files->len; i++)
         if (!copy_file(self, files->pdata[i], choose, context, writer, error))
             return NULL;

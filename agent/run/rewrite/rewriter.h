@@ -14,6 +14,7 @@ typedef struct {
 
     /* Set by rewriter_share_memory. */
     unsigned threads;
+    bool writes_behind; /* Each has a second one to write. */
     size_t reader_memory;
     size_t writer_memory;
 } Rewriter;

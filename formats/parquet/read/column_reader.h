@@ -7,6 +7,7 @@ typedef struct {
     PageReader pages;
     Decoder decoder;
     Buffer body, dictionary_body;
+    int64_t *converted; /* The dictionary as a batch holds it, or NULL. */
     bool past_first_page;
     uint64_t unopened_rows; /* Of the chunk, in later pages. */
     size_t page_rows;       /* Left in the open page. */

@@ -2,7 +2,7 @@
 #include "formats/value/print.h"
 
 /* A copy of a fixed size needs no call. Both ends have slack. */
-#define SHORT_COPY 32
+#define SHORT_COPY 48
 
 void convert_bytes(G_GNUC_UNUSED const FileColumn *self, const RawValues *raw, const Rows *rows)
 {

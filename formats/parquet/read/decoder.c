@@ -74,28 +74,36 @@ bool decoder_set_dictionary(Decoder *self, Cursor input, size_t count)
     return read_plain_numbers(self, (int64_t *)buffer_reserve(&self->dictionary, count * sizeof(int64_t)), count);
 }
 
-static bool read_indexed(Decoder *self, RawValues *out, size_t count)
+G_ALWAYS_INLINE static inline bool look_up(Decoder *self, const void *entries, size_t size, void *out, size_t count)
 {
     int64_t indexes[STEP_ROWS];
     if (!runs_read(&self->runs, indexes, count))
         return false;
-    const int64_t last = (int64_t)self->dictionary_count - 1;
-    int64_t least_room = 0;
-    for (size_t i = 0; i < count; i++)
-        least_room |= last - indexes[i];
-    if (least_room < 0)
-        return false;
-
-    if (physical_is_sliced(self->column->physical)) {
-        const Cursor *slices = (const Cursor *)self->dictionary.data;
-        for (size_t i = 0; i < count; i++)
-            out->slices[i] = slices[indexes[i]];
-    } else {
-        const int64_t *numbers = (const int64_t *)self->dictionary.data;
-        for (size_t i = 0; i < count; i++)
-            out->numbers[i] = numbers[indexes[i]];
+    const size_t limit = self->dictionary_count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        if (G_UNLIKELY((size_t)indexes[i] >= limit))
+            return false;
+        memcpy((char *)out + i * size, (const char *)entries + (size_t)indexes[i] * size, size);
     }
     return true;
+}
+
+bool decoder_look_up(Decoder *self, const int64_t *entries, int64_t *out, size_t count)
+{
+    return look_up(self, entries, sizeof *out, out, count);
+}
+
+static bool read_indexed(Decoder *self, RawValues *out, size_t count)
+{
+    return physical_is_sliced(self->column->physical)
+               ? look_up(self, self->dictionary.data, sizeof(Cursor), out->slices, count)
+               : decoder_look_up(self, (const int64_t *)self->dictionary.data, out->numbers, count);
+}
+
+bool decoder_is_indexed(const Decoder *self)
+{
+    return self->read == read_indexed;
 }
 
 static bool start_indexed(Decoder *self, Cursor input)

@@ -28,4 +28,8 @@ static inline bool decoder_read(Decoder *self, RawValues *out, size_t count)
 {
     return self->read(self, out, count);
 }
+/* Whether the page has indexes into the dictionary. Then they can be looked up in other `entries` of the same number.
+ */
+bool decoder_is_indexed(const Decoder *self);
+bool decoder_look_up(Decoder *self, const int64_t *entries, int64_t *out, size_t count);
 void decoder_release(Decoder *self);

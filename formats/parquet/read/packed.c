@@ -1,5 +1,6 @@
 #include "formats/parquet/read/packed.h"
 
+#include "formats/bitmap.h"
 #include "formats/types.h"
 
 /* A value may start at any bit of its first byte. */
@@ -25,7 +26,7 @@ static bool take_zigzag(Cursor *input, uint64_t *out_value)
     return taken;
 }
 
-void bits_read(Bits *self, int64_t *out, size_t count)
+static void read_one_by_one(Bits *self, int64_t *out, size_t count)
 {
     const char *start = self->start;
     const unsigned width = self->width;
@@ -45,6 +46,48 @@ void bits_read(Bits *self, int64_t *out, size_t count)
         }
     }
     self->bit = bit;
+}
+
+/* Eight values take a whole number of bytes, so with a constant width every shift is a constant. */
+G_ALWAYS_INLINE static inline void unpack_groups(const char *at, unsigned width, int64_t *restrict out, size_t groups)
+{
+    for (; groups > 0; groups--, at += width, out += 8) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++)
+            out[i] = (int64_t)(load_word(at + i * width / 8) >> i * width % 8 & bitmap_mask(width));
+    }
+}
+
+#define UNPACK(width)                                                                                                  \
+    case width:                                                                                                        \
+        unpack_groups(at, width, out, groups);                                                                         \
+        break;
+#define UNPACK_FOUR(first) UNPACK(first) UNPACK((first) + 1) UNPACK((first) + 2) UNPACK((first) + 3)
+
+/* Returns how many it has read: none for a width that dictionaries hardly reach. */
+static size_t read_groups(Bits *self, int64_t *out, size_t groups)
+{
+    const char *at = self->start + self->bit / 8;
+    switch (self->width) {
+        UNPACK_FOUR(1)
+        UNPACK_FOUR(5)
+        UNPACK_FOUR(9)
+        UNPACK_FOUR(13)
+        UNPACK_FOUR(17)
+    default:
+        return 0;
+    }
+    self->bit += groups * 8 * self->width;
+    return groups * 8;
+}
+
+void bits_read(Bits *self, int64_t *out, size_t count)
+{
+    size_t done = 0;
+    for (; done < count && self->bit % 8 != 0; done++)
+        read_one_by_one(self, out + done, 1);
+    done += read_groups(self, out + done, (count - done) / 8);
+    read_one_by_one(self, out + done, count - done);
 }
 
 static bool start_run(Runs *self)
@@ -91,14 +134,22 @@ bool runs_read(Runs *self, int64_t *out, size_t count)
     return true;
 }
 
-bool runs_skip_equal(Runs *self, int64_t value, size_t count)
+bool runs_read_validity(Runs *self, uint8_t *validity, size_t first, size_t count, size_t *out_nulls)
 {
-    Runs ahead = *self;
-    if ((ahead.run_left == 0 && !start_run(&ahead)) || !ahead.repeats || ahead.repeated != value ||
-        ahead.run_left < count)
-        return false;
-    ahead.run_left -= count;
-    *self = ahead;
+    size_t nulls = 0;
+    for (size_t at = first, end = first + count, taken; at < end; at += taken, self->run_left -= taken) {
+        if (self->run_left == 0 && (!start_run(self) || (self->repeats && self->repeated > 1)))
+            return false;
+        taken = MIN(end - at, self->run_left);
+        if (taken == 0 || (self->repeats && self->repeated))
+            continue;
+        taken = bitmap_piece(at, MIN(taken, MAX_WIDTH_IN_ONE_WORD));
+        const uint64_t bits =
+            self->repeats ? 0 : load_word(self->bits.start + self->bits.bit / 8) >> self->bits.bit % 8;
+        self->bits.bit += taken;
+        nulls += bitmap_keep(validity, at, taken, bits);
+    }
+    *out_nulls = nulls;
     return true;
 }
 

@@ -51,8 +51,8 @@ typedef struct {
 } Runs;
 
 bool runs_read(Runs *self, int64_t *out, size_t count);
-/* Passes the next `count` values if one run shows that they all are `value`. */
-bool runs_skip_equal(Runs *self, int64_t value, size_t count);
+/* For a width of 1: each 0 clears its bit of a Column's validity, from bit `first` on. */
+bool runs_read_validity(Runs *self, uint8_t *validity, size_t first, size_t count, size_t *out_nulls);
 
 /* DELTA_BINARY_PACKED. Sums wrap at 64 bits, so the low half is right for 32-bit values. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "formats/parquet/read/reader.h"
 
+#include "formats/batch_rows.h"
 #include "formats/parquet/read/column_reader.h"
 #include "formats/value/parse.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     Window window;
     ColumnReader *columns;
     size_t column_count;
-    bool skips_columns; /* Then each one is fetched by itself. */
+    bool by_column; /* Each one is fetched by itself. */
     size_t read_ahead;
     size_t next_group, end_group;
     uint64_t group_rows; /* Left to read. */
@@ -45,13 +46,14 @@ static bool start_group(ParquetReader *self, GError **error)
 {
     for (size_t i = 0; i < self->column_count; i++)
         window_release(&self->columns[i].pages.window);
-    if (!self->skips_columns && !fetch_groups(self, error))
+    if (!self->by_column && !fetch_groups(self, error))
         return false;
     const RowGroup *group = &self->metadata.groups[self->next_group++];
     const uint64_t turns = (group->end - group->start) / self->read_ahead + 1;
     for (size_t i = 0; i < self->column_count; i++) {
         const ChunkPlace *chunk = &group->chunks[i];
-        const size_t read_ahead = MAX((chunk->end - chunk->start) / turns, MIN_COLUMN_READ_AHEAD);
+        const size_t share = self->tools.source->is_near ? 0 : (chunk->end - chunk->start) / turns;
+        const size_t read_ahead = MAX(share, MIN_COLUMN_READ_AHEAD);
         column_reader_start_chunk(&self->columns[i], chunk, group->row_count, &self->window, read_ahead);
     }
     self->group_rows = group->row_count;
@@ -95,9 +97,7 @@ static bool parquet_read(Reader *base, Batch *batch, GError **error)
             break;
         if ((self->group_rows == 0 && !start_group(self, error)) || !read_step(self, batch, BATCH_BYTES - size, error))
             return false;
-        size = 0;
-        for (size_t i = 0; i < self->column_count; i++)
-            size += batch->columns[i].bytes.size;
+        size = batch_bytes(batch);
     }
     for (size_t i = 0; i < self->column_count; i++) {
         if (batch->columns[i].type.id == TYPE_STRING)
@@ -143,7 +143,7 @@ Reader *parquet_open_reader(Source *source, const ReaderOptions *options, Schema
     if (options->out_page_bytes && self->metadata.habits.has_page_per_chunk)
         *options->out_page_bytes = self->metadata.largest_group;
     self->read_ahead = options->memory ? options->memory : READ_AHEAD_BYTES;
-    self->skips_columns = options->wanted && metadata_keep_columns(&self->metadata, options->wanted);
+    self->by_column = (options->wanted && metadata_keep_columns(&self->metadata, options->wanted)) || source->is_near;
     self->column_count = self->metadata.schema->count;
     self->columns = g_new(ColumnReader, self->column_count);
     for (size_t i = 0; i < self->column_count; i++)

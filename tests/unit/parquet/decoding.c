@@ -101,6 +101,27 @@ static bool expand(Codec codec, const char *block, size_t size, size_t limit, Bu
     return decompressor_append(decompressor, block, size, limit, out, error);
 }
 
+Test(parquet_decoder, unpacks_every_width_from_any_bit)
+{
+    enum { COUNT = 100 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    char bytes[8 * COUNT + BUFFER_SLACK];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)g_rand_int(random);
+    for (unsigned width = 0; width <= 64; width++) {
+        for (size_t first = 0; first < 9; first++) {
+            Bits bits = {.start = bytes, .width = width};
+            int64_t values[COUNT];
+            bits_read(&bits, values, first);
+            bits_read(&bits, values + first, COUNT - first);
+            uint64_t wanted[COUNT] = {0};
+            for (size_t bit = 0; bit < (size_t)COUNT * width; bit++)
+                wanted[bit / width] |= (uint64_t)((uint8_t)bytes[bit / 8] >> bit % 8 & 1) << bit % width;
+            cr_assert_arr_eq(values, wanted, sizeof wanted, "width %u, after %zu", width, first);
+        }
+    }
+}
+
 Test(decompress, expands_whole_blocks_within_their_limit)
 {
     g_autoptr(GString) text = g_string_new(NULL);

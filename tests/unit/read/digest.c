@@ -69,3 +69,24 @@ Test(digest, replaces_delimiters_in_strings_only)
     g_autoptr(Digest) target = digest_of("string binary", "__a____b,|;c,\n", NULL);
     cr_expect_eq(source->rows, target->rows);
 }
+
+/* Only whole tiles go through vector instructions. */
+Test(digest, is_the_same_for_one_batch_as_row_by_row)
+{
+    g_autoptr(Batch) all = batch_of_types("bigint string double");
+    g_autoptr(Batch) one = batch_of_types("bigint string double");
+    g_autoptr(Digest) whole = digest_new(3, NULL);
+    g_autoptr(Digest) by_row = digest_new(3, NULL);
+    for (unsigned i = 0; i < 200; i++) {
+        g_autofree char *text = g_strdup_printf("%u", i * 7919);
+        const char *values[] = {i % 3 ? text : NULL, i % 7 ? text : NULL, text};
+        batch_add_row(all, values);
+        batch_reset(one);
+        batch_add_row(one, values);
+        digest_add(by_row, one);
+    }
+    digest_add(whole, all);
+    cr_expect_eq(whole->columns[0].nulls, 67);
+    cr_expect_eq(whole->rows, by_row->rows);
+    cr_expect_arr_eq(whole->columns, by_row->columns, 3 * sizeof(ColumnDigest));
+}

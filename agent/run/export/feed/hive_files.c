@@ -5,6 +5,7 @@
 #include "agent/hive/folder.h"
 #include "agent/hive/partition_names.h"
 #include "agent/run/export/feed/padding.h"
+#include "agent/run/publish/steps.h"
 #include "agent/run/read/data_file.h"
 #include "formats/widening.h"
 
@@ -84,17 +85,28 @@ static bool try_file(const Folder *folder, const DataFile *file, bool is_first, 
     return reader && check_types(in_file, folder, error);
 }
 
+typedef struct {
+    const Folder *folder;
+    unsigned first; /* The first file with any bytes. */
+} Trial;
+
+static bool try_file_at(void *trial, unsigned index, GError **error)
+{
+    const Trial *self = trial;
+    const DataFile *file = self->folder->files->pdata[index];
+    if (file->entry.length > 0)
+        return try_file(self->folder, file, index == self->first, error);
+    return self->folder->format == FORMAT_TEXT || file->recorded || fail(error, ERROR_FATAL, "it has an empty file");
+}
+
 /* Each may have had another writer. */
 static bool try_files(const Folder *folder, GError **error)
 {
-    for (unsigned i = 0, tried = 0; i < folder->files->len; i++) {
-        const DataFile *file = folder->files->pdata[i];
-        if (file->entry.length == 0 && folder->format != FORMAT_TEXT && !file->recorded)
-            return fail(error, ERROR_FATAL, "it has an empty file");
-        if (file->entry.length > 0 && !try_file(folder, file, tried++ == 0, error))
-            return false;
-    }
-    return true;
+    const GPtrArray *files = folder->files;
+    Trial trial = {.folder = folder};
+    while (trial.first < files->len && ((const DataFile *)files->pdata[trial.first])->entry.length == 0)
+        trial.first++;
+    return run_steps(folder->listing->location->storage, files->len, try_file_at, &trial, error);
 }
 
 static Folder *open_folder(const Site *site, const HiveTarget *hive, const HiveTable *place, GError **error)
