@@ -98,22 +98,23 @@ static void fill_nulls(Strip strip)
             strip.cells[(first + (size_t)__builtin_ctzll(rest)) * strip.stride] = null;
 }
 
-void strip_fill(Strip strip, Printing printing, Placement placement, bool is_mostly_null)
+void strip_fill(const Strip *self, const Printing *printing, Placement placement, bool is_mostly_null)
 {
+    const Strip strip = *self; /* A copy, which the stores cannot alias. */
     const bool may_clash = strip.spelling->printing_may_clash;
     /* A printed value is never empty, and is no byte order mark, so its Placement does not matter. */
-    if (printing.print && !may_clash && is_mostly_null) {
-        fill_by_printing_few(strip, printing.print, printing.slots);
+    if (printing->print && !may_clash && is_mostly_null) {
+        fill_by_printing_few(strip, printing->print, printing->slots);
         return;
     }
-    if (printing.print)
-        fill_by_printing(strip, printing.print, printing.slots, printing.sizes);
+    if (printing->print)
+        fill_by_printing(strip, printing->print, printing->slots, printing->sizes);
     else
         fill_from_bytes(strip);
 
-    if (strip.column->type.id == TYPE_BINARY || (printing.print && may_clash))
+    if (strip.column->type.id == TYPE_BINARY || (printing->print && may_clash))
         flag_up_to(strip, UINT32_MAX);
-    else if (!printing.print)
+    else if (!printing->print)
         flag_special_bytes(strip);
 
     if (placement.alone_in_row)

@@ -28,4 +28,4 @@ typedef struct {
 } Printing;
 
 /* Sets a cell for each row. `placement` is that of the first. */
-void strip_fill(Strip strip, Printing printing, Placement placement, bool is_mostly_null);
+void strip_fill(const Strip *self, const Printing *printing, Placement placement, bool is_mostly_null);

@@ -44,7 +44,7 @@ static void fill_tile(TextWriter *self, const Batch *batch, size_t first_row, si
             &batch->columns[i], &self->columns[i].spelling, first_row, row_count, self->cells + i, count};
         const Printing printing = {self->columns[i].print, self->slots + i * (self->tile_rows + 1) * PRINT_ROOM,
                                    self->sizes};
-        strip_fill(strip, printing, (Placement){self->at_start, count == 1},
+        strip_fill(&strip, &printing, (Placement){self->at_start, count == 1},
                    strip.column->null_count > batch->row_count / 2);
     }
 }
