@@ -11,6 +11,7 @@ from pathlib import Path
 import chart
 import report
 from cases import Case, Cases
+from commands import command_cases
 from exports import export_cases
 from files import file_cases
 from hbase import hbase_cases
@@ -31,6 +32,7 @@ GROUPS: dict[str, Callable[[Path], Iterable[Case]]] = {
     "merge": lambda scratch: Cases(scratch).merging(),
     "secure": lambda scratch: Cases(scratch).of_secure_cluster(),
     "files": file_cases,
+    "commands": command_cases,
     "export": export_cases,
     "yarn": lambda scratch: Cases(scratch).of_yarn(),
     "hbase": hbase_cases,
