@@ -99,11 +99,6 @@ static bool settle_filesystem(Site *site, GError **error)
     if (site->filesystem && site->filesystem->urls_count > 0)
         return true;
     g_autofree char *url = hadoop_conf_get(site->hadoop, DEFAULT_FS);
-    if (url && strstr(url, "${"))
-        return fail(error, ERROR_FATAL,
-                    "%s: " DEFAULT_FS
-                    " has a ${...} that is not set, or refers to itself\nhint: set it, or write its value",
-                    hadoop_conf_locate(site->hadoop, DEFAULT_FS));
     if (url && (site->filesystem || !g_str_has_prefix(url, "file:"))) {
         /* Hadoop still takes its oldest spelling, host:port. */
         g_autofree char *whole = strstr(url, ":/") ? g_strdup(url) : g_strconcat("hdfs://", url, NULL);

@@ -73,7 +73,7 @@ def test_hadoops_files(agent):
         ('<xi:include href="huge.xml"/>', "larger than 1 MB"),
         ('<xi:include href="core-site.xml"/>' * 9, "more than 64 files"),
         ("<a>" * 100_000, "nested more than 16 deep"),
-        (doubling, "core-site.xml:1: fs.defaultFS has a ${...} that is not set, or refers to itself"),
+        (doubling, "address has a ${...} that is not set, or refers to itself"),
     ]:
         agent.write("core-site.xml", f"<configuration>{inner}</configuration>")
         assert cause in refusal(agent, "run", job)

@@ -10,13 +10,17 @@ char *split_authority(const char *authority, int *out_port)
     g_autofree char *url = g_strconcat("any://", authority, NULL);
     char *host = NULL;
     *out_port = NO_PORT;
-    if (authority && *authority && !strpbrk(authority, "/@?#%, \t\r\n"))
+    if (authority && *authority && !strpbrk(authority, "/@?#%{, \t\r\n"))
         g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, out_port, NULL);
     return host;
 }
 
 static bool refuse_authority(const char *scheme, const char *authority, GError **error)
 {
+    if (strstr(authority, "${"))
+        return fail(error, ERROR_FATAL,
+                    "the NameNode's address has a ${...} that is not set, or refers to itself\n"
+                    "hint: set it, or correct fs.defaultFS in core-site.xml");
     /* What precedes an "@" may be a password, and so may a port that is no number: a slash in it ends the authority. */
     g_autoptr(GRegex) secret =
         g_regex_new("^.*(?=@)|^[^:\\[]*:\\K(?!\\d*(,|$)).*", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
