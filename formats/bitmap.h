@@ -11,7 +11,7 @@ static inline size_t bitmap_piece(size_t at, size_t left)
 
 static inline uint64_t bitmap_mask(size_t size)
 {
-    return UINT64_MAX >> (64 - size);
+    return size < 64 ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
 }
 
 static inline uint64_t bitmap_get(const uint8_t *bitmap, size_t at, size_t size)
