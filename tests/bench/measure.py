@@ -10,7 +10,6 @@ from pathlib import Path
 
 TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 CLUSTER_DIR = Path(os.environ.get("CLUSTER_DIR", "/tmp/agent-cluster"))
-BACKENDS_EXIT_SECONDS = 0.05
 
 
 @dataclass
@@ -27,15 +26,18 @@ def machine_cpu_seconds() -> float:
     return (user + nice + system + irq + soft_irq) / TICKS_PER_SECOND
 
 
+def cpu_seconds_with_children(pid: str) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / TICKS_PER_SECOND  # utime, stime, cutime and cstime.
+
+
 def database_cpu_seconds() -> float:
-    """Of both servers. A PostgreSQL backend counts once it has ended."""
-    time.sleep(BACKENDS_EXIT_SECONDS)
-    ticks = 0
-    for server in ("postgres", "mariadb"):
-        pid = (CLUSTER_DIR / f"{server}.pid").read_text().strip()
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        ticks += sum(map(int, fields[11:15]))  # utime, stime, cutime and cstime.
-    return ticks / TICKS_PER_SECOND
+    """Of both servers. A PostgreSQL backend counts once it has ended, so this waits for that."""
+    postgres, mariadb = ((CLUSTER_DIR / f"{name}.pid").read_text().strip() for name in ("postgres", "mariadb"))
+    backends = ["pgrep", "--parent", postgres, "--full", r"127\.0\.0\.1|::1|^.postgres. <defunct>"]
+    while subprocess.run(backends, stdout=subprocess.DEVNULL, check=False).returncode == 0:
+        time.sleep(0.01)
+    return cpu_seconds_with_children(postgres) + cpu_seconds_with_children(mariadb)
 
 
 def measure(command: list[str]) -> tuple[Cost, str]:
