@@ -87,9 +87,26 @@ void attributes_free(Attributes *self)
     g_free(self);
 }
 
+static void *find_files(G_GNUC_UNUSED void *unused)
+{
+    char value[8];
+    SQLGetPrivateProfileString("ODBC", "Trace", "", value, sizeof value, "odbcinst.ini");
+    SQLHANDLE environment = NULL;
+    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &environment)))
+        SQLFreeHandle(SQL_HANDLE_ENV, environment);
+    return NULL;
+}
+
+void odbc_settle_paths(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    g_once(&once, find_files, NULL);
+}
+
 static char *ini_value(const char *file, const char *section, const char *key)
 {
     char value[INI_BYTES] = "";
+    odbc_settle_paths();
     SQLGetPrivateProfileString(section, key, "", value, sizeof value, file);
     return *value ? g_strdup(value) : NULL;
 }
@@ -166,6 +183,7 @@ char *attributes_to_string(const Attributes *self)
 static GStrv ini_sections(const char *file)
 {
     char names[INI_BYTES] = "";
+    odbc_settle_paths();
     SQLGetPrivateProfileString(NULL, NULL, "", names, sizeof names - 2, file);
     g_autoptr(GStrvBuilder) sections = g_strv_builder_new();
     for (const char *name = names; *name; name += strlen(name) + 1) {

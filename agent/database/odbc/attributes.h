@@ -36,3 +36,6 @@ char *attributes_to_string(const Attributes *self);
 GStrv odbc_installed_drivers(void);
 GStrv odbc_installed_sources(void);
 char *odbc_driver_library(const char *driver);
+
+/* Call it before unixODBC. Each of its two libraries notes where its files are at first use, without a lock. */
+void odbc_settle_paths(void);

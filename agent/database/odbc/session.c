@@ -30,6 +30,7 @@ static Attributes *attributes_for(const Address *address, GError **error)
 
 static bool allocate_handles(OdbcSession *self, const Address *address, GError **error)
 {
+    odbc_settle_paths();
     if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &self->environment)) ||
         !SQL_SUCCEEDED(SQLSetEnvAttr(self->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0)) ||
         !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, self->environment, &self->handle)))
