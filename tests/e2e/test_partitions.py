@@ -206,7 +206,9 @@ def test_the_next_run_finishes_a_killed_one(agent, job, hdfs, proxy, operation, 
     agent("verify", "--source", "job.yaml")
 
 
-def test_a_mapper_closes_files_side_by_side_and_writes_anew_if_one_fails(agent, job, hdfs, proxy):
+def test_a_mapper_closes_files_side_by_side_and_writes_anew_if_one_fails(agent, job, sqlite, hdfs, proxy):
+    sqlite.execute("ALTER TABLE t ADD COLUMN bulk TEXT")  # Small files would be held back until the commit.
+    sqlite.execute("UPDATE t SET bulk = hex(zeroblob(150000))")
     all_three, checked = threading.Barrier(3, timeout=10), []
 
     def hold_and_spoil(request):
@@ -219,10 +221,10 @@ def test_a_mapper_closes_files_side_by_side_and_writes_anew_if_one_fails(agent, 
         return reply
 
     proxy.handle = hold_and_spoil
-    assert agent.run(job(**by("k"), **{"target-dir": hdfs.path("t")})).report["files"] == 3
+    assert agent.run(job(**by("k"), compression="none", **{"target-dir": hdfs.path("t")})).report["files"] == 3
     proxy.handle = Request.forward
     assert len(checked) == 6
-    assert cat(agent, hdfs.url("t")) == [(1, "b"), (2, "a"), (3, "b"), (4, "c")]
+    assert [(row[0], row[2]) for row in cat(agent, hdfs.url("t"))] == [(1, "b"), (2, "a"), (3, "b"), (4, "c")]
 
 
 def partitions(hive, table="t"):
