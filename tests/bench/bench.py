@@ -47,6 +47,8 @@ def run_in_turn(cases: list[Case], runs: int) -> None:
             case.prepare()
             os.sync()  # So that no case pays for writing back what the one before it left.
             cost, output = measure(case.command)
+            if case.times_itself:
+                cost.wall_seconds = float(output.split()[-1])
             case.size = case.check(output)
             case.costs.append(cost)
             print(f"{run + 1}: {case.name}: {cost.wall_seconds:.2f} s, {cost.cpu_seconds:.2f} CPU", file=sys.stderr)

@@ -42,6 +42,7 @@ class Case:
     check: Callable[[str], int]  # Given the command's output: checks the rows, cleans up, and returns the bytes.
     prepare: Callable[[], None] = lambda: None  # Before each run, and not timed.
     once: bool = False  # It is slow, and has no peer to be compared with.
+    times_itself: bool = False  # The last word it prints is its wall time, without its start.
     costs: list[Cost] = field(default_factory=list)
     size: int = 0
 

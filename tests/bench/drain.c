@@ -30,14 +30,16 @@ static void *drain_mysql(void *select)
 {
     MYSQL *connection = mysql_init(NULL);
     const unsigned port_number = (unsigned)g_ascii_strtoull(port, NULL, 10);
-    if (!mysql_real_connect(connection, "127.0.0.1", "root", "", database, port_number, NULL, 0) ||
-        mysql_query(connection, select))
+    if (!mysql_real_connect(connection, "127.0.0.1", "root", "", database, port_number, NULL, 0))
         g_error("%s", mysql_error(connection));
-    MYSQL_RES *result = mysql_use_result(connection);
+    /* A prepared statement's rows come in binary, which costs the server less than text. */
+    MYSQL_STMT *statement = mysql_stmt_init(connection);
+    if (mysql_stmt_prepare(statement, select, strlen(select)) || mysql_stmt_execute(statement))
+        g_error("%s", mysql_stmt_error(statement));
     size_t rows = 0;
-    while (mysql_fetch_row(result))
+    while (mysql_stmt_fetch(statement) == 0)
         rows++;
-    mysql_free_result(result);
+    mysql_stmt_close(statement);
     mysql_close(connection);
     return GSIZE_TO_POINTER(rows);
 }

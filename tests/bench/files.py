@@ -16,7 +16,7 @@ from pathlib import Path
 import duckdb
 import fastavro
 
-from cases import MAPPERS, PROGRAMS, Case, expect
+from cases import HERE, MAPPERS, PROGRAMS, Case, expect
 from servers import LINEITEM_COLUMNS, POSTGRES
 
 AGENT = str(PROGRAMS / "agent")
@@ -164,6 +164,8 @@ class FileCases:
 
         ours = [AGENT, "verify", "--json", data.job(data.folder)]
         yield Case(f"verify {data.name}", data.format, "agent", ours, check_ours, self.loader(data))
+        if data.name == "lineitem" and data.format == "parquet":
+            yield Case("verify --source", data.format, "agent", [*ours, "--source"], check_ours, self.loader(data))
         if data.format in DUCKDB_OUTPUT:
             yield scan_by_duckdb(f"verify {data.name}", data.format, "DuckDB", data, self.loader(data))
 
@@ -228,7 +230,10 @@ class FileCases:
                 run(*in_duckdb(f"SET threads = {MAPPERS}; COPY (FROM {ours.sql}) TO '{theirs.folder}' ({output})"))
 
         for writer, data in (("agent", ours), ("DuckDB", theirs)):
-            yield scan_by_duckdb("DuckDB scans", "parquet", writer, data, write_theirs)
+            by_duckdb = scan_by_duckdb("DuckDB scans", "parquet", writer, data, write_theirs)
+            yield by_duckdb
+            in_spark = [sys.executable, str(HERE / "spark_scan.py"), data.folder.as_uri()]
+            yield replace(by_duckdb, source="Spark scans", command=in_spark, costs=[], once=True, times_itself=True)
 
 
 def scan_by_duckdb(source: str, target: str, tool: str, data: Dataset, prepare: Callable[[], None]) -> Case:

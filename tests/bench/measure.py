@@ -34,7 +34,8 @@ def cpu_seconds_with_children(pid: str) -> float:
 def database_cpu_seconds() -> float:
     """Of both servers. A PostgreSQL backend counts once it has ended, so this waits for that."""
     postgres, mariadb = ((CLUSTER_DIR / f"{name}.pid").read_text().strip() for name in ("postgres", "mariadb"))
-    backends = ["pgrep", "--parent", postgres, "--full", r"127\.0\.0\.1|::1|^.postgres. <defunct>"]
+    # One that is exiting has lost its title.
+    backends = ["pgrep", "--parent", postgres, "--full", r"127\.0\.0\.1|::1|^.?postgres.?( <defunct>)?$"]
     while subprocess.run(backends, stdout=subprocess.DEVNULL, check=False).returncode == 0:
         time.sleep(0.01)
     return cpu_seconds_with_children(postgres) + cpu_seconds_with_children(mariadb)
