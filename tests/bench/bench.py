@@ -24,6 +24,7 @@ from shapes import codec_cases, shape_cases
 # Each is given an empty folder.
 GROUPS: dict[str, Callable[[Path], Iterable[Case]]] = {
     "lineitem": lambda scratch: Cases(scratch).large(),
+    "mysql": lambda scratch: Cases(scratch).of_mysql(),
     "shapes": shape_cases,
     "codecs": codec_cases,
     "odbc": odbc_cases,

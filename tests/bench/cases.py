@@ -17,7 +17,7 @@ import duckdb
 import fastavro
 
 from measure import CLUSTER_DIR, Cost
-from servers import DATABASE, LINEITEM_ROWS, MARIADB, POSTGRES, Server, floor_statements
+from servers import DATABASE, LINEITEM_ROWS, MARIADB, MYSQL, POSTGRES, Server, floor_statements, load
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parents[1] / "build/bin"
@@ -274,6 +274,12 @@ class Cases:
                 yield self.peer(server, "parquet", "ADBC")
             yield self.spark(server)
             yield self.tenfold(server)
+
+    def of_mysql(self) -> Iterator[Case]:
+        load(MYSQL)
+        yield self.floor(MYSQL)
+        for file_format in ("parquet", "text", "avro"):
+            yield self.local(MYSQL.name, file_format, {"source": MYSQL.url, "table": "lineitem"})
 
     def small(self) -> Iterator[Case]:
         for server in (POSTGRES, MARIADB):

@@ -32,13 +32,13 @@ def cpu_seconds_with_children(pid: str) -> float:
 
 
 def database_cpu_seconds() -> float:
-    """Of both servers. A PostgreSQL backend counts once it has ended, so this waits for that."""
-    postgres, mariadb = ((CLUSTER_DIR / f"{name}.pid").read_text().strip() for name in ("postgres", "mariadb"))
+    """Of all three servers. A PostgreSQL backend counts once it has ended, so this waits for that."""
+    pids = [(CLUSTER_DIR / f"{name}.pid").read_text().strip() for name in ("postgres", "mariadb", "mysql")]
     # One that is exiting has lost its title.
-    backends = ["pgrep", "--parent", postgres, "--full", r"127\.0\.0\.1|::1|^.?postgres.?( <defunct>)?$"]
+    backends = ["pgrep", "--parent", pids[0], "--full", r"127\.0\.0\.1|::1|^.?postgres.?( <defunct>)?$"]
     while subprocess.run(backends, stdout=subprocess.DEVNULL, check=False).returncode == 0:
         time.sleep(0.01)
-    return cpu_seconds_with_children(postgres) + cpu_seconds_with_children(mariadb)
+    return sum(map(cpu_seconds_with_children, pids))
 
 
 def measure(command: list[str]) -> tuple[Cost, str]:

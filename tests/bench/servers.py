@@ -48,6 +48,7 @@ class Server:
 
 POSTGRES = Server("PostgreSQL", "postgresql", "test", 15432, "PostgreSQL Unicode")
 MARIADB = Server("MariaDB", "mysql", "root", 13306, "MariaDB Unicode")
+MYSQL = Server("MySQL", "mysql", "root", 13307, "MariaDB Unicode")
 
 
 def load_for_increments(server: Server) -> None:
@@ -79,11 +80,12 @@ def load(server: Server) -> None:
         for statement in (f"ALTER TABLE lineitem ADD {KEY}", "VACUUM (FREEZE, ANALYZE) lineitem", "CHECKPOINT"):
             server.ask(statement)
     else:
-        server.ask(f"CREATE TABLE lineitem ({LINEITEM_COLUMNS}, {KEY})")
+        server.ask(f"SET GLOBAL local_infile = 1; CREATE TABLE lineitem ({LINEITEM_COLUMNS}, {KEY})")
         load_data = "LOAD DATA LOCAL INFILE '/dev/stdin' INTO TABLE lineitem FIELDS TERMINATED BY '|'"
         server.feed_lineitem(f"SET sql_log_bin = 0; {load_data}")
         server.ask("ANALYZE TABLE lineitem; FLUSH TABLES lineitem FOR EXPORT")
-    load_for_increments(server)
+    if server is not MYSQL:
+        load_for_increments(server)
     server.ask(f"CREATE TABLE five ({LINEITEM_COLUMNS}, {KEY}); INSERT INTO five SELECT * FROM lineitem LIMIT 5")
 
 
