@@ -1,5 +1,6 @@
 #include "formats/input.h"
 
+#include "formats/checksum.h"
 #include "formats/decompress.h"
 
 #include <bzlib.h>
@@ -268,7 +269,7 @@ Input *input_scout(Input *self, GError **error)
     if (!self->packed || (self->scout && self->scout->offset > self->offset))
         g_clear_pointer(&self->scout, input_free);
     if (!self->scout) {
-        self->scout = input_new((self->packed ? self->packed : self)->source, self->codec);
+        self->scout = input_new(checksum_bypass((self->packed ? self->packed : self)->source), self->codec);
         (self->packed ? self->scout->packed : self->scout)->is_scout = true;
     }
     Input *scout = self->scout;

@@ -1,7 +1,7 @@
 #include "agent/run/read/data_file.h"
 
-#include "agent/run/read/checksum.h"
 #include "agent/storage/source.h"
+#include "formats/checksum.h"
 
 #include <inttypes.h>
 

@@ -4,9 +4,9 @@
 #include "agent/net/backoff.h"
 #include "agent/run/column_names.h"
 #include "agent/run/file_series.h"
-#include "agent/run/read/checksum.h"
 #include "formats/batch_rows.h"
 #include "formats/cast.h"
+#include "formats/checksum.h"
 #include "formats/input.h"
 #include "formats/write_behind.h"
 

@@ -2,9 +2,9 @@
 
 #include "agent/hive/partition_names.h"
 #include "agent/run/publish/steps.h"
-#include "agent/run/read/checksum.h"
 #include "agent/run/verify/findings.h"
 #include "agent/storage/source.h"
+#include "formats/checksum.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "agent/run/read/checksum.h"
+#include "formats/checksum.h"
 
 #include "formats/xxh3.h"
 
@@ -50,6 +50,11 @@ Checksum *checksum_new(Source *source)
 Source *checksum_source(Checksum *self)
 {
     return &self->view;
+}
+
+Source *checksum_bypass(Source *source)
+{
+    return source->driver->read == view_read ? ((Checksum *)source)->source : source;
 }
 
 bool checksum_finish(Checksum *self, uint64_t *out_value, GError **error)
