@@ -7,14 +7,10 @@
 #include "formats/value/powers.h"
 #include "formats/value/print.h"
 #include "formats/value/reckoning.h"
+#include "formats/widening.h"
 
 #define SECONDS_FROM_1973 100000000
 #define MICRO_DIGITS 6
-
-static bool is_integer(Type type)
-{
-    return type.id >= TYPE_TINYINT && type.id <= TYPE_BIGINT;
-}
 
 bool type_stored_alike(Type from, Type to)
 {
@@ -24,7 +20,7 @@ bool type_stored_alike(Type from, Type to)
         return from.scale == to.scale && from.precision <= to.precision;
     if ((type_is_timestamp(from) && type_is_timestamp(to)) || (from.id == TYPE_TIME && to.id == TYPE_TIME))
         return from.scale <= to.scale;
-    return from.id == to.id || (is_integer(from) && is_integer(to) && from.id < to.id) ||
+    return from.id == to.id || (type_is_integer(from) && type_is_integer(to) && from.id < to.id) ||
            (from.id == TYPE_FLOAT && to.id == TYPE_DOUBLE) || (from.id == TYPE_TIME && to.id == TYPE_STRING) ||
            to.id == TYPE_BINARY;
 }
@@ -126,7 +122,7 @@ void column_convert(Column *from, Millis millis, Batch *batch, size_t index)
     const Conversion self = {from, &batch->columns[index], batch, index, loose_parser(to), millis};
     if (type_stored_alike(type, to))
         move_column(from, self.to, batch->row_count);
-    else if (is_integer(type) && is_integer(to))
+    else if (type_is_integer(type) && type_is_integer(to))
         convert_each(&self, narrow_integer);
     else if (type_is_timestamp(type) && (type_is_timestamp(to) || to.id == TYPE_DATE))
         convert_each(&self, coarsen_timestamp);

@@ -1,6 +1,11 @@
 #pragma once
 #include "formats/format.h"
 
+static inline bool type_is_integer(Type type)
+{
+    return type.id >= TYPE_TINYINT && type.id <= TYPE_BIGINT;
+}
+
 /* Whether every value of `narrow` is also one of `wide`. */
 bool type_holds(Type wide, Type narrow);
 

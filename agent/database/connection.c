@@ -28,8 +28,7 @@ static Connection *open_host(const Address *address, int index, GError **error)
     one.port = host->port;
     g_autoptr(Connection) self = address->driver->open(&one, error);
     /* As with MySQL's JDBC driver, an export must not write to a replica. */
-    const bool reads_only =
-        index > 0 && g_strcmp0(g_hash_table_lookup(address->parameters, URL_STANDBY_IS_READ_ONLY), "true") == 0;
+    const bool reads_only = index > 0 && url_parameter_is(address->parameters, URL_STANDBY_IS_READ_ONLY, "true");
     if (self && reads_only && !connection_execute(self, "SET SESSION TRANSACTION READ ONLY", error))
         return NULL;
     return g_steal_pointer(&self);

@@ -56,6 +56,8 @@ struct Dialect {
     /* The catalogue. A NULL `schema` is wherever the session looks for a bare name. */
     /* Fails with ERROR_NOT_FOUND unless the server would take exactly this name. */
     Table *(*find_table)(Connection *connection, const char *schema, const char *name, GError **error);
+    /* Only for standard_find_table. The same, but takes the name as the catalogue stores it. */
+    Table *(*find_stored_table)(Connection *connection, const char *schema, const char *name, GError **error);
     /* Schema and name of each table and view, and 1 if it is neither a view nor another's partition. The case of
      * `schema` does not matter. */
     Rows *(*list_tables)(Connection *connection, const char *schema, GError **error);

@@ -118,6 +118,16 @@ char *url_parameters_ignored(const char *query, const UrlParameter *known)
     return g_string_free(names, names->len == 0);
 }
 
+const char *url_parameter(const Address *address, const char *key)
+{
+    return g_hash_table_lookup(address->parameters, key);
+}
+
+bool url_parameter_is(GHashTable *parameters, const char *key, const char *value)
+{
+    return g_strcmp0(g_hash_table_lookup(parameters, key), value) == 0;
+}
+
 char *url_parameters_take(GHashTable *parameters, const char *key)
 {
     char *value = g_strdup(g_hash_table_lookup(parameters, key));

@@ -1,5 +1,5 @@
 #pragma once
-#include "formats/error.h"
+#include "agent/database/address.h"
 
 /* What to do with one parameter of a source URL. A table of them ends with a NULL name. */
 typedef struct {
@@ -40,6 +40,10 @@ char *url_parameters_ignored(const char *query, const UrlParameter *known);
 /* As url_parameters_parse, for JDBC's NAME=VALUE;NAME={VALUE}, which has no percent-encoding. */
 bool url_parameters_parse_properties(const char *text, const UrlParameter *known, GHashTable *parameters,
                                      GError **error);
+
+/* NULL if it is absent. */
+const char *url_parameter(const Address *address, const char *key);
+bool url_parameter_is(GHashTable *parameters, const char *key, const char *value);
 
 /* Removes a parameter and returns its value, or NULL. */
 char *url_parameters_take(GHashTable *parameters, const char *key);

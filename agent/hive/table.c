@@ -1,5 +1,7 @@
 #include "agent/hive/table.h"
 
+#include "formats/json_member.h"
+
 #include <jansson.h>
 #include <string.h>
 
@@ -48,17 +50,11 @@ static HiveTable *finish(HiveTable *self, GError **error)
     return NULL;
 }
 
-static const char *json_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static void add_json_columns(HiveTable *self, const json_t *columns, bool are_keys)
 {
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
-        add_column(self, json_text(column, "name"), json_text(column, "type"), are_keys);
+        add_column(self, member_text_or_empty(column, "name"), member_text_or_empty(column, "type"), are_keys);
     }
 }
 
@@ -67,7 +63,7 @@ static void add_json_properties(HiveTable *self, const json_t *owner)
     json_t *properties = json_object_get(owner, "parameters");
     for (void *i = json_object_iter(properties); i; i = json_object_iter_next(properties, i)) {
         const char *key = json_object_iter_key(i);
-        g_hash_table_insert(self->properties, g_strdup(key), g_strdup(json_text(properties, key)));
+        g_hash_table_insert(self->properties, g_strdup(key), g_strdup(member_text_or_empty(properties, key)));
     }
 }
 
@@ -79,10 +75,10 @@ HiveTable *hive_table_from_json(const char *text, GError **error)
     const json_t *serde = json_object_get(storage, "serdeInfo");
 
     HiveTable *self = table_new();
-    set_text(&self->kind, json_text(table, "tableType"));
-    set_text(&self->location, json_text(storage, "location"));
-    set_text(&self->input_format, json_text(storage, "inputFormat"));
-    set_text(&self->serde, json_text(serde, "serializationLib"));
+    set_text(&self->kind, member_text_or_empty(table, "tableType"));
+    set_text(&self->location, member_text_or_empty(storage, "location"));
+    set_text(&self->input_format, member_text_or_empty(storage, "inputFormat"));
+    set_text(&self->serde, member_text_or_empty(serde, "serializationLib"));
     self->bucketed = json_integer_value(json_object_get(storage, "numBuckets")) > 0;
     self->stored_in_subfolders = json_is_true(json_object_get(storage, "storedAsSubDirectories"));
     add_json_columns(self, json_object_get(root, "columns"), false);

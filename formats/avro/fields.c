@@ -2,6 +2,7 @@
 
 #include "formats/avro/schema.h"
 #include "formats/convert.h"
+#include "formats/json_member.h"
 #include "formats/value/print.h"
 
 #include <jansson.h>
@@ -46,16 +47,9 @@ static const struct {
     {"enum", NULL, AVRO_ENUM, TYPE_STRING, 0},
 };
 
-/* Empty if there is no such string. */
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static const char *base_of(const json_t *type)
 {
-    return json_is_string(type) ? json_string_value(type) : text_of(type, "type");
+    return json_is_string(type) ? json_string_value(type) : member_text_or_empty(type, "type");
 }
 
 static char *full_name(const char *name, const char *space)
@@ -67,8 +61,8 @@ static char *full_name(const char *name, const char *space)
 
 static char *defined_name(const json_t *type, const char *outer_space)
 {
-    const char *space = json_string_value(json_object_get(type, "namespace"));
-    return full_name(text_of(type, "name"), space ? space : outer_space);
+    const char *space = member_text(type, "namespace");
+    return full_name(member_text_or_empty(type, "name"), space ? space : outer_space);
 }
 
 static bool refuse_nested(const char *what, GError **error)
@@ -125,7 +119,7 @@ static bool describe_binary(const json_t *type, AvroField *field, GError **error
         if (field->fixed_size < 0)
             return fail(error, ERROR_FATAL, "its fixed type has no valid size");
     }
-    const char *logical = text_of(type, "logicalType");
+    const char *logical = member_text_or_empty(type, "logicalType");
     const bool is_uuid = g_str_equal(logical, "uuid") && field->fixed_size == UUID_BYTES;
     if (is_uuid || (g_str_equal(logical, "duration") && field->fixed_size == INTERVAL_BYTES)) {
         field->kind = is_uuid ? AVRO_UUID : AVRO_DURATION;
@@ -149,7 +143,7 @@ static bool describe_value(const Scope *scope, json_t *type, AvroField *field, G
 
     for (size_t i = 0; i < G_N_ELEMENTS(known_types); i++) {
         if (!g_str_equal(base, known_types[i].base) ||
-            (known_types[i].logical && !g_str_equal(known_types[i].logical, text_of(type, "logicalType"))))
+            (known_types[i].logical && !g_str_equal(known_types[i].logical, member_text_or_empty(type, "logicalType"))))
             continue;
         field->kind = known_types[i].kind;
         field->scale = known_types[i].scale;
@@ -187,7 +181,7 @@ static bool describe_field(const Scope *scope, json_t *type, AvroField *field, G
 /* Our files, which have JDBC's code for a timestamp, spell wall clocks and instants alike. */
 static Type timestamp_type(const json_t *json, Type type, const Field *written_from)
 {
-    if (!g_str_equal(text_of(json, "sqlType"), "93") || type.id != TYPE_TIMESTAMPTZ)
+    if (!g_str_equal(member_text_or_empty(json, "sqlType"), "93") || type.id != TYPE_TIMESTAMPTZ)
         return type;
     if (written_from && type_is_timestamp(written_from->type) && (written_from->type.scale > 3) == (type.scale > 3))
         return written_from->type;
@@ -196,7 +190,7 @@ static Type timestamp_type(const json_t *json, Type type, const Field *written_f
 
 static Millis millis_of(const json_t *record)
 {
-    const char *doc = text_of(record, "doc");
+    const char *doc = member_text_or_empty(record, "doc");
     return g_str_has_prefix(doc, "Sqoop import of ") ? MILLIS_HYBRID
            : g_str_has_prefix(doc, "Import of ")     ? MILLIS_PROLEPTIC
                                                      : MILLIS_NONE;
@@ -219,7 +213,7 @@ static bool add_fields(const json_t *record, const Schema *written_from, Schema 
 
     for (size_t i = 0; i < fields->len; i++) {
         const json_t *json = json_array_get(json_object_get(record, "fields"), i);
-        const char *name = text_of(json, "name");
+        const char *name = member_text_or_empty(json, "name");
         if (!*name || !g_hash_table_add(taken, (char *)name))
             return fail(error, ERROR_FATAL, "field %zu of the schema has no name of its own", i + 1);
         AvroField *field = &g_array_index(fields, AvroField, i);
@@ -239,7 +233,7 @@ static bool add_fields(const json_t *record, const Schema *written_from, Schema 
 static bool check_record(const json_t *record, GError **error)
 {
     const size_t count = json_array_size(json_object_get(record, "fields"));
-    if (!g_str_equal(text_of(record, "type"), "record") || count == 0)
+    if (!g_str_equal(member_text_or_empty(record, "type"), "record") || count == 0)
         return fail(error, ERROR_FATAL, "the schema is not a record with fields, so the file has no columns");
     return count <= MAX_FIELDS || fail(error, ERROR_FATAL, "the schema has more than %d fields", MAX_FIELDS);
 }
@@ -267,7 +261,7 @@ GArray *avro_parse_fields(const char *json, size_t size, const Schema *written_f
 char *avro_record_name(const char *json, size_t size)
 {
     g_autoptr(json_t) record = json_loadb(json, size, JSON_ALLOW_NUL, NULL);
-    const char *name = json_string_value(json_object_get(record, "name"));
-    const char *space = json_string_value(json_object_get(record, "namespace"));
+    const char *name = member_text(record, "name");
+    const char *space = member_text(record, "namespace");
     return name && space && *space && !strchr(name, '.') ? g_strjoin(".", space, name, NULL) : g_strdup(name);
 }

@@ -9,7 +9,7 @@ static inline uint64_t magnitude_of(int64_t value)
     return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-char *print_boolean(char *out, int64_t value)
+static char *print_boolean(char *out, int64_t value)
 {
     static const char words[2][8] = {"false", "true"};
     memcpy(out, words[value != 0], 8);

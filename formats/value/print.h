@@ -7,7 +7,6 @@
 #define UUID_BYTES 16
 #define INTERVAL_BYTES 12
 
-char *print_boolean(char *out, int64_t value);
 char *print_integer(char *out, int64_t value);
 char *print_decimal(char *out, int64_t unscaled, unsigned scale);
 char *print_wide_decimal(char *out, Int128 unscaled, unsigned scale);

@@ -40,11 +40,6 @@ static Table *find_exactly(Connection *connection, const char *schema, const cha
     return key ? g_steal_pointer(&table) : NULL;
 }
 
-static Table *find_table(Connection *connection, const char *schema, const char *name, GError **error)
-{
-    return find_as_typed_or_upper(connection, schema, name, find_exactly, error);
-}
-
 static Rows *list_tables(Connection *connection, const char *schema, GError **error)
 {
     g_autofree char *creator = creator_of(schema);
@@ -126,7 +121,8 @@ const Dialect db2_dialect = {
     .has_plain_subqueries = true,
     .exporting = &db2_exporting,
     .compared_type = vendor_compared_type,
-    .find_table = find_table,
+    .find_table = standard_find_table,
+    .find_stored_table = find_exactly,
     .list_tables = list_tables,
     .find_databases = "SELECT DISTINCT RTRIM(CREATOR) FROM SYSIBM.SYSTABLES ORDER BY 1",
     .changing_words = "NEXT NEXTVAL",

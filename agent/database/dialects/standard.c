@@ -77,17 +77,16 @@ static Table *describe_table(Connection *connection, const char *schema, const c
                : NULL;
 }
 
-Table *find_as_typed_or_upper(Connection *connection, const char *schema, const char *name, TableFinder find,
-                              GError **error)
+Table *standard_find_table(Connection *connection, const char *schema, const char *name, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    Table *table = find(connection, schema, name, &cause);
+    Table *table = connection->dialect->find_stored_table(connection, schema, name, &cause);
     /* A passing fault must not lead to another table. */
     if (!table && !error_is_transient(cause)) {
         g_autofree char *upper_schema = schema ? g_ascii_strup(schema, -1) : NULL;
         g_autofree char *upper_name = g_ascii_strup(name, -1);
         g_autoptr(GError) second = NULL;
-        table = find(connection, upper_schema, upper_name, &second);
+        table = connection->dialect->find_stored_table(connection, upper_schema, upper_name, &second);
         if (!table && error_is(cause, ERROR_NOT_FOUND) && !error_is(second, ERROR_NOT_FOUND)) {
             g_clear_error(&cause);
             cause = g_steal_pointer(&second);
@@ -96,11 +95,6 @@ Table *find_as_typed_or_upper(Connection *connection, const char *schema, const 
     if (!table)
         g_propagate_error(error, g_steal_pointer(&cause));
     return table;
-}
-
-static Table *find_table(Connection *connection, const char *schema, const char *name, GError **error)
-{
-    return find_as_typed_or_upper(connection, schema, name, describe_table, error);
 }
 
 static Rows *list_tables(Connection *connection, const char *schema, GError **error)
@@ -123,7 +117,8 @@ const Dialect standard_dialect = {
     .append_identifier = standard_append_identifier,
     .append_string = standard_append_string,
     .needs_date_escapes = true,
-    .find_table = find_table,
+    .find_table = standard_find_table,
+    .find_stored_table = describe_table,
     .list_tables = list_tables,
     .exporting = &standard_exporting,
 };

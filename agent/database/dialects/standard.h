@@ -23,7 +23,5 @@ Rows *ask_catalogue(Connection *connection, const char *sql, GError **error);
 /* Adds the columns that SELECT * gives. */
 bool add_described_columns(Connection *connection, Table *table, GError **error);
 
-/* The standard stores a name that was created without quotes in upper case. */
-typedef Table *(*TableFinder)(Connection *connection, const char *schema, const char *name, GError **error);
-Table *find_as_typed_or_upper(Connection *connection, const char *schema, const char *name, TableFinder find,
-                              GError **error);
+/* The standard stores a name that was created without quotes in upper case. This asks find_stored_table for both. */
+Table *standard_find_table(Connection *connection, const char *schema, const char *name, GError **error);

@@ -14,25 +14,20 @@
 
 #define TLS_HINT "check ssl-mode and ssl-ca in the source URL, and that the server's certificate names this host"
 
-static const char *parameter(const Address *address, const char *key)
-{
-    return g_hash_table_lookup(address->parameters, key);
-}
-
 static bool uses_tcp(const Address *address)
 {
-    return !parameter(address, "socket") && (address->host || address->port);
+    return !url_parameter(address, "socket") && (address->host || address->port);
 }
 
 static bool needs_tls(const Address *address)
 {
-    const char *mode = parameter(address, "ssl-mode");
+    const char *mode = url_parameter(address, "ssl-mode");
     return !g_str_equal(mode, "disabled") && !g_str_equal(mode, "preferred");
 }
 
 static bool set_trust(MYSQL *handle, const Address *address, GError **error)
 {
-    if (parameter(address, "ssl-ca") || !g_str_has_prefix(parameter(address, "ssl-mode"), "verify"))
+    if (url_parameter(address, "ssl-ca") || !g_str_has_prefix(url_parameter(address, "ssl-mode"), "verify"))
         return true;
     const char *file = trust_pem_file(trust_default(), error);
     if (file)
@@ -53,13 +48,13 @@ static void set_tls(MYSQL *handle, const Address *address)
         {"server-public-key", MYSQL_SERVER_PUBLIC_KEY},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
-        if (parameter(address, passed_on[i].key))
-            mysql_options(handle, passed_on[i].option, parameter(address, passed_on[i].key));
+        if (url_parameter(address, passed_on[i].key))
+            mysql_options(handle, passed_on[i].option, url_parameter(address, passed_on[i].key));
     }
     /* One switch checks the certificate and the host's name, and is all that keeps the library from logging in
      * without TLS. So verify_ca does both checks too. */
-    const char *mode = parameter(address, "ssl-mode");
-    const my_bool verify = g_str_has_prefix(mode, "verify") || parameter(address, "ssl-ca");
+    const char *mode = url_parameter(address, "ssl-mode");
+    const my_bool verify = g_str_has_prefix(mode, "verify") || url_parameter(address, "ssl-ca");
     const my_bool offer = needs_tls(address) || (g_str_equal(mode, "preferred") && uses_tcp(address));
     mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &offer);
     mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
@@ -135,7 +130,7 @@ MYSQL *my_connect(const Address *address, GError **error)
     if (!set_trust(handle, address, error))
         return NULL;
     if (!mysql_real_connect(handle, uses_tcp(address) ? address->host : NULL, address->username, address->password,
-                            address->database, address->port, parameter(address, "socket"),
+                            address->database, address->port, url_parameter(address, "socket"),
                             CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS)) {
         if (my_error_class(mysql_errno(handle)) == ERROR_RETRY && g_get_monotonic_time() >= deadline)
             socket_report_silence(address->label, seconds, error);

@@ -113,24 +113,19 @@ static const UrlParameter known[] = {
     {0},
 };
 
-static bool is(GHashTable *parameters, const char *key, const char *value)
-{
-    return g_strcmp0(g_hash_table_lookup(parameters, key), value) == 0;
-}
-
 static bool asks_for_tls(GHashTable *parameters)
 {
-    return is(parameters, "ssl", "true") || is(parameters, "require", "true") || is(parameters, "verify", "true") ||
-           is(parameters, "trust", "false") || g_hash_table_contains(parameters, "ssl-ca") ||
-           g_hash_table_contains(parameters, "ssl-cert");
+    return url_parameter_is(parameters, "ssl", "true") || url_parameter_is(parameters, "require", "true") ||
+           url_parameter_is(parameters, "verify", "true") || url_parameter_is(parameters, "trust", "false") ||
+           g_hash_table_contains(parameters, "ssl-ca") || g_hash_table_contains(parameters, "ssl-cert");
 }
 
 /* To MySQL's own clients, "required" accepts any certificate. Here that has to be said in so many words. */
 static bool accepts_any_certificate(GHashTable *parameters)
 {
-    return (is(parameters, "ssl-mode", "trust") || is(parameters, "trust", "true") ||
-            is(parameters, "verify", "false")) &&
-           !is(parameters, "verify", "true") && !g_hash_table_contains(parameters, "ssl-ca");
+    return (url_parameter_is(parameters, "ssl-mode", "trust") || url_parameter_is(parameters, "trust", "true") ||
+            url_parameter_is(parameters, "verify", "false")) &&
+           !url_parameter_is(parameters, "verify", "true") && !g_hash_table_contains(parameters, "ssl-ca");
 }
 
 static const char *named_mode(GHashTable *parameters)
@@ -138,11 +133,11 @@ static const char *named_mode(GHashTable *parameters)
     static const char *const synonyms[][2] = {
         {"disable", "disabled"}, {"trust", "required"}, {"verify-ca", "verify_ca"}, {"verify-full", "verify_identity"}};
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
-        if (is(parameters, "ssl-mode", synonyms[i][0]))
+        if (url_parameter_is(parameters, "ssl-mode", synonyms[i][0]))
             return synonyms[i][1];
     }
     const char *mode = g_hash_table_lookup(parameters, "ssl-mode");
-    return !mode && is(parameters, "ssl", "false") ? "disabled" : mode;
+    return !mode && url_parameter_is(parameters, "ssl", "false") ? "disabled" : mode;
 }
 
 /* Sqoop's driver, Connector/J 5.1, shifts nothing by serverTimezone unless it is told to. */
@@ -167,7 +162,7 @@ static bool settle(GHashTable *parameters, const char *scheme, GError **error)
     if (millis)
         g_hash_table_insert(parameters, g_strdup("connect-timeout"), g_strdup_printf("%u", (millis + 999) / 1000));
 
-    if (is(parameters, URL_ZERO_DATES, "exception"))
+    if (url_parameter_is(parameters, URL_ZERO_DATES, "exception"))
         g_hash_table_remove(parameters, URL_ZERO_DATES);
     if (g_str_has_prefix(scheme, "jdbc:mysql") && !g_hash_table_contains(parameters, URL_STANDBY_IS_READ_ONLY))
         url_parameters_set(parameters, URL_STANDBY_IS_READ_ONLY, "true");

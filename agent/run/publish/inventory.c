@@ -58,7 +58,8 @@ GPtrArray *inventory_list(const Location *target, const char *folder, GError **e
     return add_files(target, folder, files, error) ? g_steal_pointer(&files) : NULL;
 }
 
-Totals inventory_top(const GPtrArray *entries)
+/* What the top folder alone shows: its own files, and how many partitions it has. */
+static Totals inventory_top(const GPtrArray *entries)
 {
     Totals totals = {0};
     for (unsigned i = 0; i < entries->len; i++) {

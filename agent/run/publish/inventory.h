@@ -10,9 +10,6 @@ bool inventory_find_data_file(const Location *target, const GPtrArray *entries, 
  * and length. A missing folder has none. */
 GPtrArray *inventory_list(const Location *target, const char *folder, GError **error);
 
-/* What the top folder alone shows: its own files, and how many partitions it has. */
-Totals inventory_top(const GPtrArray *entries);
-
 /* Whether the top folder is not as `head` left it. Looking into every partition would make each run cost more than
  * the last. */
 bool inventory_differs(const GPtrArray *entries, const Record *head);

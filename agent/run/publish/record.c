@@ -35,7 +35,7 @@ void job_state_attach(JobState *self, uint64_t rows, GBytes *content)
     self->content = content;
 }
 
-void job_state_unref(JobState *self)
+static void job_state_unref(JobState *self)
 {
     g_rc_box_release_full(self, job_state_clear);
 }

@@ -38,7 +38,6 @@ typedef struct {
 
 JobState *job_state_new(json_t *values, StagedFile *attachment);       /* Takes both. */
 void job_state_attach(JobState *self, uint64_t rows, GBytes *content); /* Takes `content`. */
-void job_state_unref(JobState *self);
 
 typedef enum { COMMIT_IMPORT, COMMIT_MERGE, COMMIT_COMPACTION } CommitKind;
 

@@ -2,6 +2,7 @@
 #include "agent/run/publish/record_names.h"
 
 #include "agent/run/publish/steps.h"
+#include "formats/json_member.h"
 
 #include <inttypes.h>
 
@@ -43,14 +44,9 @@ static bool read_count(const json_t *object, const char *key, uint64_t *out)
     return json_is_integer(number) && json_integer_value(number) >= 0;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static bool read_checksum(const json_t *object, uint64_t *out)
 {
-    const char *digits = text_of(object, "checksum");
+    const char *digits = member_text(object, "checksum");
     if (!is_run_id(digits)) /* Both are 64 bits in hex. */
         return false;
     *out = g_ascii_strtoull(digits, NULL, 16);
@@ -65,7 +61,7 @@ static bool read_flag(const json_t *object, const char *key, bool *out)
 
 static bool read_character(const json_t *object, const char *key, char *out)
 {
-    const char *text = text_of(object, key);
+    const char *text = member_text(object, key);
     if (text)
         *out = *text;
     return text && strlen(text) <= 1;
@@ -73,14 +69,14 @@ static bool read_character(const json_t *object, const char *key, char *out)
 
 static bool read_marker(const json_t *object, const char *key, char *out)
 {
-    const char *text = text_of(object, key);
+    const char *text = member_text(object, key);
     return text && g_strlcpy(out, text, TEXT_MARKER_SIZE) < TEXT_MARKER_SIZE;
 }
 
 static bool read_quoting(const json_t *object, Quoting *out)
 {
     for (*out = 0; *out < G_N_ELEMENTS(quoting_names); (*out)++)
-        if (g_strcmp0(text_of(object, "quoting"), quoting_names[*out]) == 0)
+        if (g_strcmp0(member_text(object, "quoting"), quoting_names[*out]) == 0)
             return true;
     return false;
 }
@@ -104,12 +100,12 @@ static bool read_style(const json_t *text, TextStyle *style)
 
 bool record_layout_from_json(const json_t *object, FileLayout *layout)
 {
-    const char *format = text_of(object, "format");
-    const char *codec = text_of(object, "compression");
+    const char *format = member_text(object, "format");
+    const char *codec = member_text(object, "compression");
     layout->format = format ? format_from_name(format) : FORMAT_UNSET;
     layout->codec = codec ? codec_from_name(codec) : CODEC_UNSET;
     read_flag(object, "avro-micros", &layout->avro_micros);
-    const char *record_class = text_of(object, "record-class");
+    const char *record_class = member_text(object, "record-class");
     if (record_class && (layout->format != FORMAT_SEQUENCE ||
                          g_strlcpy(layout->record_class, record_class, RECORD_CLASS_SIZE) >= RECORD_CLASS_SIZE))
         return false;
@@ -121,10 +117,10 @@ bool record_layout_from_json(const json_t *object, FileLayout *layout)
 
 static bool read_field(const json_t *column, Schema *schema)
 {
-    const char *name = text_of(column, "name");
-    const char *source_name = text_of(column, "source-name");
-    const char *type_name = text_of(column, "type");
-    const char *source_type = text_of(column, "source-type");
+    const char *name = member_text(column, "name");
+    const char *source_name = member_text(column, "source-name");
+    const char *type_name = member_text(column, "type");
+    const char *source_type = member_text(column, "source-type");
     Type type;
     if (!name || !source_name || !type_name || !source_type || !type_from_string(type_name, &type, NULL))
         return false;
@@ -134,7 +130,7 @@ static bool read_field(const json_t *column, Schema *schema)
     field->max_characters = (unsigned)json_integer_value(json_object_get(column, "max-characters"));
     field->is_padded = json_is_true(json_object_get(column, "padded"));
     field->is_java_time = json_is_true(json_object_get(column, "java-time"));
-    const char *exact = text_of(column, "converted-from");
+    const char *exact = member_text(column, "converted-from");
     return !exact || type_from_string(exact, &field->source_type, NULL);
 }
 
@@ -159,7 +155,7 @@ static bool read_partition_column(const json_t *column, Record *self)
 
 static bool read_staged(const json_t *object, StagedFile *file)
 {
-    file->staged_name = g_strdup(text_of(object, "staged"));
+    file->staged_name = g_strdup(member_text(object, "staged"));
     return is_child_name(file->staged_name) && read_count(object, "rows", &file->rows) &&
            read_count(object, "length", &file->length) && read_checksum(object, &file->checksum);
 }
@@ -168,7 +164,7 @@ static bool read_file(const json_t *object, Record *self)
 {
     StagedFile *file = g_new0(StagedFile, 1);
     g_ptr_array_add(self->files, file);
-    file->final_name = g_strdup(text_of(object, "name"));
+    file->final_name = g_strdup(member_text(object, "name"));
     return read_staged(object, file) && g_str_has_prefix(file->staged_name, self->id) &&
            is_path_in_target(file->final_name) && file->final_name[0] != '.';
 }
@@ -176,7 +172,7 @@ static bool read_file(const json_t *object, Record *self)
 static bool read_kind(const json_t *root, CommitKind *out)
 {
     for (*out = 0; *out < G_N_ELEMENTS(kind_names); (*out)++)
-        if (g_strcmp0(text_of(root, "kind"), kind_names[*out]) == 0)
+        if (g_strcmp0(member_text(root, "kind"), kind_names[*out]) == 0)
             return true;
     return false;
 }
@@ -241,11 +237,11 @@ static bool read_record(const json_t *root, Record *self, GError **error)
                     "it has version %" PRIu64
                     ", and this program knows only %d\nhint: use a newer agent for this target",
                     version, RECORD_VERSION);
-    const char *time = text_of(root, "time");
-    self->id = g_strdup(text_of(root, "id"));
-    self->job = g_strdup(text_of(root, "job"));
-    self->watermark = g_strdup(text_of(root, "watermark"));
-    self->hive_table = g_strdup(text_of(root, "hive-table"));
+    const char *time = member_text(root, "time");
+    self->id = g_strdup(member_text(root, "id"));
+    self->job = g_strdup(member_text(root, "job"));
+    self->watermark = g_strdup(member_text(root, "watermark"));
+    self->hive_table = g_strdup(member_text(root, "hive-table"));
     self->hive_table_is_ours = json_is_true(json_object_get(root, "hive-table-is-ours"));
     self->time = time ? g_date_time_new_from_iso8601(time, NULL) : NULL;
     return (is_run_id(self->id) || damaged(error, "id")) && (self->job || damaged(error, "job")) &&

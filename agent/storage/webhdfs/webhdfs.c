@@ -1,5 +1,6 @@
 /* Each operation of a file system, as WebHDFS spells it. */
 #include "agent/storage/webhdfs/client.h"
+#include "formats/json_member.h"
 
 #include <inttypes.h>
 
@@ -21,20 +22,14 @@ static bool order(Storage *storage, const char *method, const char *path, const 
            (reply.status == 200 || webhdfs_refusal(self, NAMENODE, &reply, error));
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static Entry *entry_new(const WebHdfs *self, const char *name, const json_t *status)
 {
     Entry *entry = g_new(Entry, 1);
     *entry = (Entry){
         .name = g_strdup(name),
-        .is_folder = g_str_equal(text_of(status, "type"), "DIRECTORY"),
-        .is_ours = g_str_equal(text_of(status, "owner"), hdfs_login_user(self->login)),
-        .mode = (unsigned)g_ascii_strtoull(text_of(status, "permission"), NULL, 8),
+        .is_folder = g_str_equal(member_text_or_empty(status, "type"), "DIRECTORY"),
+        .is_ours = g_str_equal(member_text_or_empty(status, "owner"), hdfs_login_user(self->login)),
+        .mode = (unsigned)g_ascii_strtoull(member_text_or_empty(status, "permission"), NULL, 8),
         .length = (uint64_t)json_integer_value(json_object_get(status, "length")),
         .id = (uint64_t)json_integer_value(json_object_get(status, "fileId")),
         .modified_ms = json_integer_value(json_object_get(status, "modificationTime")),
@@ -67,7 +62,7 @@ static bool list(Storage *storage, const char *path, GPtrArray *entries, GError 
     const json_t *children = json_object_get(listing, "FileStatus");
     for (size_t i = 0; i < json_array_size(children); i++) {
         const json_t *child = json_array_get(children, i);
-        const char *name = text_of(child, "pathSuffix");
+        const char *name = member_text_or_empty(child, "pathSuffix");
         /* A file is listed as itself, with no name. */
         if (!*name)
             return fail(error, ERROR_FATAL, "it is not a folder");

@@ -31,7 +31,7 @@ static bool learn_storage(Connection *connection, Table *table, GError **error)
 }
 
 /* The driver cannot describe some types, which a job may go on to leave out; so it is asked only about a synonym. */
-static Table *find_exactly(Connection *connection, const char *schema, const char *name, GError **error)
+Table *oracle_find_stored_table(Connection *connection, const char *schema, const char *name, GError **error)
 {
     g_autoptr(Table) table = table_new(connection->dialect, schema, name);
     g_autofree char *is_it = oracle_is_of(table, "");
@@ -53,11 +53,6 @@ static Table *find_exactly(Connection *connection, const char *schema, const cha
                    learn_storage(connection, table, error)
                ? g_steal_pointer(&table)
                : NULL;
-}
-
-Table *oracle_find_table(Connection *connection, const char *schema, const char *name, GError **error)
-{
-    return find_as_typed_or_upper(connection, schema, name, find_exactly, error);
 }
 
 /* A partitioned table's `dropped` may be NULL. */
