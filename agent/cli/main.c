@@ -8,6 +8,8 @@
 #include "agent/run/yarn/container.h"
 #include "formats/suggest.h"
 
+#include <sys/resource.h>
+
 static const Command *const commands[] = {&run_command,    &check_command,   &plan_command,     &init_command,
                                           &verify_command, &compact_command, &status_command,   &systemd_command,
                                           &cat_command,    &doctor_command,  &reference_command};
@@ -100,10 +102,19 @@ static ExitStatus dispatch(int argc, char **argv)
     return EXIT_USAGE;
 }
 
+/* Each request under way takes several, so the usual 1,024 do not suffice for many tables or partitions. */
+static void allow_more_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int main(int argc, char **argv)
 {
     g_auto(GStrv) words = hide_secret_arguments(argv);
     memory_set_up();
+    allow_more_open_files();
     odbc_set_up_environment();
     credentials_export_variables();
 

@@ -178,17 +178,21 @@ static bool load(const Job *given, const RunContext *context, Cancel *cancel, Re
         return false;
     publisher_hold_small_files(destination->publisher, cancel);
     g_autoptr(Record) record = import_stage(destination, pool, options, NULL, cancel, error);
+    if (!record)
+        return false;
+    const bool skips = job_skips_increment_of(&job, record->rows);
+    if (!skips && job.incremental && job.incremental->merge_key_count > 0)
+        meter_enter(report->meter, "merging");
+    if (!skips && !(gather_partitions(destination, record, cancel, error) &&
+                    merge_into_target(destination, record, options.accept_gaps, cancel, error)))
+        return false;
+    /* Not sooner: a small table's target may be large, and a merge may take all of the job's memory. */
     if (!job.verify && !job.hive_table)
         turn_pass_on(context->turn);
-    if (record && job_skips_increment_of(&job, record->rows)) {
-        report->watermark = g_strdup(record->watermark);
-        return destination_confirm_state(destination, error);
-    }
-    if (record && job.incremental && job.incremental->merge_key_count > 0)
-        meter_enter(report->meter, "merging");
-    return record && gather_partitions(destination, record, cancel, error) &&
-           merge_into_target(destination, record, options.accept_gaps, cancel, error) && cancel_check(cancel, error) &&
-           destination_publish(destination, record, error);
+    if (!skips)
+        return cancel_check(cancel, error) && destination_publish(destination, record, error);
+    report->watermark = g_strdup(record->watermark);
+    return destination_confirm_state(destination, error);
 }
 
 /* Only a target that holds one read, and all of it, can be compared with the source. */

@@ -8,7 +8,7 @@
 #define LEAST_PAUSE_MICROS 200000
 #define MOST_PAUSE_MICROS 15000000
 /* A small table is read in a few milliseconds, but may then wait 400 ms for HDFS to close its files. */
-#define THREADS_PER_TURN 8
+#define MOST_SPARE_THREADS 28U
 
 struct Turn {
     GAsyncQueue *free_turns;
@@ -218,7 +218,7 @@ static void run_steps(Runner *self)
     for (unsigned i = 0; i < turns; i++)
         g_async_queue_push(free_turns, free_turns);
     /* One at a time means that each job has ended before the next starts. */
-    const unsigned spare = turns > 1 ? MIN(self->small_tables, turns * (THREADS_PER_TURN - 1)) : 0;
+    const unsigned spare = turns > 1 ? MIN(self->small_tables, MOST_SPARE_THREADS) : 0;
     while (threads->len < MIN(turns + spare, self->steps->len))
         g_ptr_array_add(threads, g_thread_new("job", work, self));
     g_mutex_lock(&self->mutex);

@@ -1,7 +1,9 @@
 """What waits for a server waits side by side. These count and order requests, and time nothing."""
 
 import threading
+import time
 
+from support.program import PROGRAM
 from support.proxy import DATANODE, Request, remote_exception
 from support.readers import csv_rows
 from support.relay import Relay
@@ -47,16 +49,38 @@ def test_small_files_go_up_with_the_record_and_large_ones_before_it(agent, postg
     assert sorted(csv_rows(hdfs.download("t", agent.folder / "large"))) == rows
 
 
-def test_small_tables_wait_for_hdfs_together(agent, postgres, hdfs, proxy):
+def test_small_tables_wait_for_hdfs_together_past_the_soft_limit_on_open_files(agent, postgres, hdfs, proxy):
     names = [f"t{n}" for n in range(6)]
     postgres.execute(*(f"CREATE TABLE {name} AS SELECT '{name}'::text AS v" for name in names))
     barrier = gather_uploads(proxy, len(names), lambda request: request.path.endswith("record.json"))
     job = {"source": postgres.source, "tables": "*", "warehouse-dir": hdfs.root}
-    reports = agent("run", "--json", "--parallel", "2", agent.write("job.yaml", job)).reports
+    limited = ("prlimit", "--nofile=20:", PROGRAM)
+    run = agent.start("run", "--json", "--parallel", "2", agent.write("job.yaml", job), program=limited)
+    reports = agent.wait(run).reports
     assert not barrier.broken
     assert [report["job"] for report in reports] == [f"job/{name}" for name in names]
     for name in names:
         assert csv_rows(hdfs.download(name, agent.folder / name)) == [(name,)]
+
+
+def test_parallel_bounds_the_merges_of_small_tables(agent, postgres, hdfs, proxy):
+    postgres.execute(*(f"CREATE TABLE t{n} AS SELECT 1 AS id, DATE '2020-01-01' AS u" for n in range(4)))
+    reading, counts = [], []
+
+    def handle(request):
+        if request.operation == "OPEN" and "/tmp-" in request.path:
+            reading.append(request)
+            counts.append(len(reading))
+            time.sleep(0.3)  # Lets a table that should wait show that it does not.
+            reading.pop()
+        return request.forward()
+
+    proxy.handle = handle
+    incremental = {"mode": "lastmodified", "check-column": "u", "merge-key": "id"}
+    job = {"source": postgres.source, "tables": "*", "warehouse-dir": hdfs.root, "incremental": incremental}
+    reports = agent("run", "--json", "--parallel", "2", agent.write("job.yaml", job)).reports
+    assert [report["rows"] for report in reports] == [1] * 4
+    assert max(counts) <= 2
 
 
 def test_tables_share_a_hive_session_and_outlive_it(agent, postgres, hdfs, hive4):
