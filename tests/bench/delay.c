@@ -1,5 +1,5 @@
-/* Runs a command far from the servers: in a network namespace of its own, where each of the ports is relayed to the same
- * port of this one, late. Few kernels of build machines have netem. The relay's CPU time is not the command's.
+/* Runs a command far from the servers: in a network namespace of its own, where each of the ports is relayed to the
+ * same port of this one, late. Few kernels of build machines have netem. The relay's CPU time is not the command's.
  * Usage: delay ROUND-TRIP-MS PORT,... COMMAND... */
 #include <arpa/inet.h>
 #include <errno.h>
