@@ -145,6 +145,13 @@ def test_sqoops_flags_for_oracle(agent, vendor):
     assert ids(agent) == [0, 1, 2]
 
 
+def reading_sessions(vendor):
+    """A connection that was opened ahead may go unused."""
+    sessions = [session for session in vendor.sessions if any(re.search(r"FROM \S*\bT\b", sql) for sql in session)]
+    assert len(sessions) >= 2
+    return sessions
+
+
 @only("freetds")
 def test_snapshot_isolation_and_a_sample_of_a_large_table(agent, vendor):
     numbered(vendor, "T", 1200)
@@ -155,7 +162,7 @@ def test_snapshot_isolation_and_a_sample_of_a_large_table(agent, vendor):
     ).reports
     assert [report["snapshot"] for report in reports] == ["shared", "per-connection"]
     assert ids(agent, "two") == list(range(1200))
-    for session in vendor.sessions:
+    for session in reading_sessions(vendor):
         assert session.index("BEGIN TRANSACTION") == session.index("SET TRANSACTION ISOLATION LEVEL SNAPSHOT") + 1
         assert session[-1].startswith("IF @@TRANCOUNT")
     assert [sql for sql in vendor.statements if "TABLESAMPLE SYSTEM (1.000000 PERCENT)" in sql]
@@ -279,7 +286,7 @@ def test_oracle_shares_an_scn_and_divides_by_rowid_or_goes_without(agent, vendor
     assert len(reads) >= 2
     for before in reads:
         assert "CHANGE_NUMBER(12345678901234567)" in [sql for sql in before if "FLASHBACK" in sql][-1]
-    assert all("FLASHBACK.DISABLE" in session[-1] for session in vendor.sessions)
+    assert all("FLASHBACK.DISABLE" in session[-1] for session in reading_sessions(vendor))
     assert [sql for sql in vendor.statements if "SAMPLE BLOCK (1.000000)" in sql]
 
     vendor.sessions.clear()

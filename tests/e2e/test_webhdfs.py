@@ -89,7 +89,7 @@ def cut_short(request):
     ],
 )
 def test_a_damaged_upload_is_never_published(agent, hdfs, letters, proxy, fault, message):
-    proxy.handle = lambda request: fault(request) if request.body else request.forward()
+    proxy.handle = lambda request: fault(request) if request.body == b"a\nb\n" else request.forward()
     assert message in agent.run(letters.job("ab", mappers=1), expect=1).error
     assert hdfs.names("") == []
 
