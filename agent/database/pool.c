@@ -47,12 +47,19 @@ static void member_free(void *data)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
 
+/* A refusal waits to be told, or the password would be tried again. */
+static bool has_expired(Member *self)
+{
+    return !g_atomic_int_get(&self->is_opening) && !error_is(self->error, ERROR_FATAL) &&
+           g_get_monotonic_time() - self->idle_since > IDLE_MICROS;
+}
+
 static Member *pop_expired(Pool *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->mutex);
     for (GList *link = self->idle.head; link; link = link->next) {
         Member *member = link->data;
-        if (!g_atomic_int_get(&member->is_opening) && g_get_monotonic_time() - member->idle_since > IDLE_MICROS) {
+        if (has_expired(member)) {
             g_queue_delete_link(&self->idle, link);
             return member;
         }

@@ -296,10 +296,15 @@ def test_each_failure_to_connect_has_one_clear_message(agent, postgres, mariadb)
     assert "hunter2" not in result.stdout + result.stderr
 
 
-def test_a_wrong_postgres_password_is_tried_once(agent):
+def test_a_wrong_postgres_password_is_tried_once(agent, hdfs, proxy):
     """The test server trusts everyone, so a mock gives the refusal."""
     fields = b'SFATAL\0C28P01\0Mpassword authentication failed for user "me"\0\0'
     tries = []
+
+    def outlast_an_idle_connection(request):
+        if request.operation == "LISTSTATUS" and not request.path.endswith(".agent"):
+            time.sleep(1)
+        return request.forward()
 
     def refuse(listener):
         with suppress(OSError):
@@ -311,7 +316,8 @@ def test_a_wrong_postgres_password_is_tried_once(agent):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=refuse, args=[listener], daemon=True).start()
         url = f"postgresql://me:hunter2@127.0.0.1:{listener.getsockname()[1]}/db?sslmode=disable&gssencmode=disable"
-        error = agent.run(job(url, table="t"), expect=1).error
+        proxy.handle = outlast_an_idle_connection
+        error = agent.run({"source": url, "table": "t", "target-dir": hdfs.root, "append": True}, expect=1).error
         listener.shutdown(socket.SHUT_RDWR)
     assert "password authentication failed" in error and "password-env" in error
     assert len(tries) == 1
