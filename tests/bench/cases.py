@@ -17,10 +17,11 @@ import duckdb
 import fastavro
 
 from measure import CLUSTER_DIR, Cost
-from servers import DATABASE, LINEITEM_ROWS, MARIADB, MYSQL, POSTGRES, Server, floor_statements, load
+from servers import LINEITEM_ROWS, MARIADB, MYSQL, POSTGRES, Server, floor_statements, load
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE.parents[1] / "build/bin"
+AGENT = str(PROGRAMS / "agent")
 MAPPERS = 4
 WEBHDFS = "localhost:9870"
 SITE = {"filesystem": {"url": f"webhdfs://{WEBHDFS}"}, "hive": {"url": "jdbc:hive2://localhost:10000"}}
@@ -61,15 +62,16 @@ def source_key_sum() -> int:
     return int(POSTGRES.ask("SELECT sum(l_partkey) FROM lineitem"))
 
 
+def count_avro_rows(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(block.num_records for block in fastavro.block_reader(file))
+
+
 def check_folder(folder: Path, file_format: str, copies: int = 1) -> int:
     files = [path for path in folder.iterdir() if not path.name.startswith((".", "_"))]
     names = f"{folder}/[!._]*"
     if file_format == "avro":
-        rows = 0
-        for path in files:
-            with path.open("rb") as file:
-                rows += sum(block.num_records for block in fastavro.block_reader(file))
-        expect(rows, LINEITEM_ROWS * copies)
+        expect(sum(map(count_avro_rows, files)), LINEITEM_ROWS * copies)
     else:
         table = duckdb.read_parquet(names) if file_format == "parquet" else duckdb.read_csv(names, header=False)
         totals = table.aggregate(f"count(*), sum({table.columns[1]})").fetchone()
@@ -132,11 +134,10 @@ class Cases:
     def agent_command(self, job: dict[str, Any], site: Path | None = None) -> list[str]:
         path = self.scratch / f"job{len(list(self.scratch.iterdir()))}.yaml"
         path.write_text(json.dumps({"mappers": MAPPERS, "delete-target": True, **job}))
-        return [str(PROGRAMS / "agent"), "run", "--json", "--config", str(site or self.site), str(path)]
+        return [AGENT, "run", "--json", "--config", str(site or self.site), str(path)]
 
     def floor(self, server: Server) -> Case:
-        login = ["postgres" if server is POSTGRES else "mysql", str(server.port), DATABASE]
-        return drain(server.name, [*login, *floor_statements(server, MAPPERS)], LINEITEM_ROWS)
+        return drain(server.name, [*server.drain_login, *floor_statements(server, MAPPERS)], LINEITEM_ROWS)
 
     def peer(self, server: Server, file_format: str, tool: str) -> Case:
         command = peer_command(tool, server.url, str(self.out), "--format", file_format)

@@ -7,11 +7,10 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from cases import MAPPERS, PROGRAMS, Case, Cases, check_folder, check_rows, expect
+from cases import AGENT, MAPPERS, Case, Cases, check_folder, check_rows, expect
 from latency import SMALL_TABLES, make_tables
 from servers import DATABASE, LINEITEM_ROWS, POSTGRES
 
-AGENT = str(PROGRAMS / "agent")
 CONNECT = ["--connect", f"jdbc:postgresql://127.0.0.1:{POSTGRES.port}/{DATABASE}", "--username", POSTGRES.user]
 S3_LOGIN = {
     "AWS_ENDPOINT_URL": "http://127.0.0.1:8333",

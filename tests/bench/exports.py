@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from cases import MAPPERS, PROGRAMS, Case, expect, peer_command, source_key_sum
+from cases import AGENT, MAPPERS, Case, expect, peer_command, source_key_sum
 from servers import DATABASE, KEY, LINEITEM_COLUMNS, LINEITEM_ROWS, MARIADB, POSTGRES, Server
 
 TABLE = "exported"
@@ -15,7 +15,7 @@ TABLE = "exported"
 
 def agent_command(path: Path, job: dict[str, object]) -> list[str]:
     path.write_text(json.dumps({"mappers": MAPPERS, **job}))
-    return [str(PROGRAMS / "agent"), "run", str(path)]
+    return [AGENT, "run", str(path)]
 
 
 @cache

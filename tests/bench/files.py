@@ -14,12 +14,10 @@ from functools import cache
 from pathlib import Path
 
 import duckdb
-import fastavro
 
-from cases import HERE, MAPPERS, PROGRAMS, Case, expect
+from cases import AGENT, HERE, MAPPERS, Case, count_avro_rows, expect
 from servers import LINEITEM_COLUMNS, POSTGRES
 
-AGENT = str(PROGRAMS / "agent")
 FORMATS = ("parquet", "text", "avro")
 KEY = ["l_orderkey", "l_linenumber"]
 LAST_ORDER = 6_000_000
@@ -54,11 +52,6 @@ def source_totals(table: str, merged: bool = False) -> tuple[int, ...]:
     """A changed row has a part key that is higher by one."""
     change = f"count(*) FILTER (WHERE {CHANGED} AND {merged})"
     return tuple(map(int, POSTGRES.ask(f"SELECT count(*), sum(l_partkey) + {change} FROM {table}").split("|")))
-
-
-def count_avro_rows(path: Path) -> int:
-    with path.open("rb") as file:
-        return sum(block.num_records for block in fastavro.block_reader(file))
 
 
 def check_files(folder: Path, file_format: str, totals: tuple[int, ...], header: bool = False) -> int:

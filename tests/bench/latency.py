@@ -98,10 +98,8 @@ def planned(cases: Cases, server: Server, name: str, select: str) -> Iterator[Ca
 
     source, step = f"{server.name} {name}", PART_KEYS // MAPPERS
     shares = [f"{select} WHERE l_partkey > {step * i} AND l_partkey <= {step * (i + 1)}" for i in range(MAPPERS)]
-    if server is POSTGRES:
-        shares = [f"COPY ({share}) TO STDOUT (FORMAT binary)" for share in shares]
-    login = ["postgres" if server is POSTGRES else "mysql", str(server.port), DATABASE]
-    yield replace(drain(source, login + shares, QUARTER_ROWS), prepare=prepare)
+    arguments = [*server.drain_login, *map(server.drain_statement, shares)]
+    yield replace(drain(source, arguments, QUARTER_ROWS), prepare=prepare)
     job = {"source": server.url, "query": f"{select} WHERE $CONDITIONS", "split-by": "l_partkey", "format": "parquet"}
     command = cases.agent_command({**job, "target-dir": (cases.scratch / "planned").as_uri()})
     yield Case(source, "parquet", "agent", command, lambda output: check_rows(output, QUARTER_ROWS), prepare)

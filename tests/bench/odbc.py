@@ -16,8 +16,7 @@ from servers import (
     MARIADB,
     POSTGRES,
     Server,
-    selects_by_key,
-    selects_by_page,
+    floor_selects,
 )
 
 ODBC2PARQUET_VERSION = "11.0.1"
@@ -45,9 +44,8 @@ def cases_of(cases: Cases, source: str, url: str, connection: str, selects: list
 
 def of_server(cases: Cases, server: Server) -> list[Case]:
     streaming = "UseDeclareFetch=1;Fetch=10000" if server is POSTGRES else "NO_CACHE=1;FORWARDONLY=1"
-    selects = selects_by_page(MAPPERS) if server is POSTGRES else selects_by_key(server, MAPPERS)
     connection = f"{server.odbc_url.removeprefix('odbc:')};{streaming}"
-    return cases_of(cases, f"{server.name} by ODBC", server.odbc_url, connection, selects)
+    return cases_of(cases, f"{server.name} by ODBC", server.odbc_url, connection, floor_selects(server, MAPPERS))
 
 
 def of_sqlite(cases: Cases) -> list[Case]:

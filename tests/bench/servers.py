@@ -32,6 +32,13 @@ class Server:
     def odbc_url(self) -> str:
         return f"odbc:Driver={self.odbc_driver};Server=127.0.0.1;Port={self.port};Database={DATABASE};UID={self.user}"
 
+    @property
+    def drain_login(self) -> list[str]:
+        return ["postgres" if self is POSTGRES else "mysql", str(self.port), DATABASE]
+
+    def drain_statement(self, select: str) -> str:
+        return f"COPY ({select}) TO STDOUT (FORMAT binary)" if self is POSTGRES else select
+
     def client(self, sql: str, database: str) -> list[str]:
         if self is POSTGRES:
             return ["psql", "-XAtq", "-h127.0.0.1", f"-p{self.port}", f"-U{self.user}", database, "-c", sql]
@@ -104,8 +111,10 @@ def selects_by_key(server: Server, connections: int) -> list[str]:
     return selects_in_ranges("l_orderkey >= {} AND l_orderkey < {}", end, connections)
 
 
+def floor_selects(server: Server, connections: int) -> list[str]:
+    """The cheapest way that each server has of dividing lineitem."""
+    return selects_by_page(connections) if server is POSTGRES else selects_by_key(server, connections)
+
+
 def floor_statements(server: Server, connections: int) -> list[str]:
-    """The cheapest way that each server has of sending lineitem."""
-    if server is POSTGRES:
-        return [f"COPY ({select}) TO STDOUT (FORMAT binary)" for select in selects_by_page(connections)]
-    return selects_by_key(server, connections)
+    return [server.drain_statement(select) for select in floor_selects(server, connections)]

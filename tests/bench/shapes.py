@@ -8,10 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import duckdb
-import fastavro
 
-from cases import MAPPERS, PROGRAMS, Case, Cases, drain, expect, peer_command
-from servers import DATABASE, MARIADB, POSTGRES, Server
+from cases import AGENT, MAPPERS, Case, Cases, count_avro_rows, drain, expect, peer_command
+from servers import MARIADB, POSTGRES, Server
 from shape_tables import ORDINARY, SHAPES, Shape, make
 
 CODECS = {
@@ -31,17 +30,13 @@ def check_files(folder: Path, shape: Shape, file_format: str, codec: str | None)
     files = [path for path in folder.glob("*=*/*" if shape.partition_by else "*") if path.name[0] not in "._"]
     size = sum(path.stat().st_size for path in files)
     if file_format == "avro":
-        rows = 0
-        for path in files:
-            with path.open("rb") as file:
-                rows += sum(block.num_records for block in fastavro.block_reader(file))
-        expect(rows, shape.rows)
+        expect(sum(map(count_avro_rows, files)), shape.rows)
     else:
         source = str([str(path) for path in files])
         by_cat = not duckdb_has(file_format, codec)
         if by_cat:
             with (folder / ".text").open("w") as text:
-                subprocess.run([PROGRAMS / "agent", "cat", folder.as_uri()], stdout=text, check=True)
+                subprocess.run([AGENT, "cat", folder.as_uri()], stdout=text, check=True)
             source, codec = f"'{text.name}'", None
         dialect = f"header = {by_cat}, all_varchar = true, parallel = false, compression = '{codec or 'none'}'"
         csv = f"read_csv({source}, {dialect}, delim = ',', quote = '\"', escape = '\"')"
@@ -62,8 +57,7 @@ def floor_statements(server: Server, shape: Shape) -> list[str]:
         column, cuts = shape.key, [server.ask(f"{keys} {shape.rows * i // MAPPERS}") for i in range(1, MAPPERS)]
     between = [f"{column} >= '{low}' AND {column} < '{high}'" for low, high in pairwise(cuts)]
     ranges = [f"{column} < '{cuts[0]}'", *between, f"{column} >= '{cuts[-1]}'"]
-    template = "COPY ({} WHERE {}) TO STDOUT (FORMAT binary)" if server is POSTGRES else "{} WHERE {}"
-    return [template.format(shape.select(), condition) for condition in ranges]
+    return [server.drain_statement(f"{shape.select()} WHERE {condition}") for condition in ranges]
 
 
 class ShapeCases:
@@ -72,8 +66,7 @@ class ShapeCases:
         self.source = f"{server.name} {shape.name}"
 
     def floor(self) -> Case:
-        login = ["postgres" if self.server is POSTGRES else "mysql", str(self.server.port), DATABASE]
-        case = drain(self.source, login, self.shape.rows)
+        case = drain(self.source, self.server.drain_login, self.shape.rows)
         program = case.command
 
         def prepare() -> None:
